@@ -1,0 +1,37 @@
+/* From files to the table. */
+#pragma once
+
+#include "base/calendar.h"
+#include "base/option.h"
+#include "table/places.h"
+#include "table/table.h"
+
+typedef struct {
+    const char *tz; /* NULL where not given */
+    tv_zone zone;   /* loaded from `tz` before a job runs */
+    const char *columns, *encoding, *time_format;
+    bool strict;
+} tv_read_settings;
+
+extern const tv_option tv_read_options[];
+
+/* How the input was understood. These are true figures, for the operator alone. */
+typedef struct {
+    size_t repeats, skipped;
+} tv_read_summary;
+
+/* Tells the operator about skipped rows. An input with no points is an error. `summary` may be NULL. */
+tv_status tv_read_table(tv_scope *scope, const tv_read_settings *settings, const tv_paths *paths,
+                        tv_table *table, tv_read_summary *summary);
+
+tv_status tv_read_places(tv_scope *scope, const tv_read_settings *settings, const char *path,
+                         tv_places *places);
+
+typedef struct {
+    tv_span a, b;
+} tv_id_pair;
+typedef TV_VECTOR(tv_id_pair) tv_id_pairs;
+
+/* The pairs of a friends file, as listed. */
+tv_status tv_read_id_pairs(tv_scope *scope, const tv_read_settings *settings, const char *path,
+                           tv_id_pairs *pairs);

@@ -1,0 +1,52 @@
+/* The private side of the door. A tally looks at one unit of privacy and a public plan, and adds weights to
+ * that unit's bins. It need not bound them: the door does, whatever the tally did. See GUARANTEE.md. */
+#pragma once
+
+#include "base/interner.h"
+#include "table/table.h"
+
+/* A person, or a trip under --unit trip. */
+typedef struct {
+    tv_track track; /* all of its points, with rising times; empty unless the tally asks for it */
+    const tv_table *table;
+    size_t first_trip, trip_count; /* none where the table has no trips */
+    tv_scope *scratch;             /* released after this unit */
+} tv_unit;
+
+static inline tv_track tv_unit_trip(const tv_unit *unit, size_t trip) {
+    return tv_table_trip(unit->table, unit->first_trip + trip);
+}
+
+/* One unit's weights in one statistic. They may be negative. */
+typedef struct {
+    size_t cell_count, touched_count;
+    double *weight;
+    uint32_t *touched;
+    bool *is_touched;
+    size_t key_size;
+    TV_VECTOR(double) key_weights;
+    tv_text keys;
+} tv_bins;
+
+/* Adds to a cell of a dense statistic; one past the end is ignored. */
+static inline void tv_add(tv_bins *bins, size_t cell, double weight) {
+    if (cell >= bins->cell_count) return;
+    bins->touched[bins->touched_count] = (uint32_t)cell;
+    bins->touched_count += !bins->is_touched[cell];
+    bins->is_touched[cell] = true;
+    bins->weight[cell] += weight;
+}
+/* Adds a positive weight to a key of a sparse statistic. */
+tv_status tv_add_key(tv_bins *bins, const void *key, double weight);
+
+typedef enum { TV_L1, TV_L2 } tv_norm;
+/* Of what the unit has added to a dense statistic so far; for a histogram from which to choose a bound. */
+double tv_bins_norm(const tv_bins *bins, tv_norm norm);
+
+/* `add` gets one tv_bins for each statistic. It must be a function of the plan and this unit's points alone,
+ * keep nothing between calls, and fail only for lack of memory. */
+typedef struct {
+    const char *name;
+    tv_status (*add)(const void *plan, const tv_unit *unit, tv_bins *bins);
+    bool needs_track;
+} tv_tally;
