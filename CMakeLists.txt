@@ -18,7 +18,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_definitions(_GNU_SOURCE)
 # Without fused multiply-adds, a tally gives the same integers on every processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
-                    -Wno-missing-field-initializers -Werror
+                    -Wno-missing-field-initializers -Wno-missing-braces -Werror
                     -fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=off
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_link_options(-Wl,--as-needed)
@@ -48,6 +48,7 @@ target_include_directories(trajveil_cli PUBLIC apps)
 target_link_libraries(trajveil_cli PUBLIC trajveil_internal)
 add_executable(trajveil apps/cli/main.c)
 target_link_libraries(trajveil PRIVATE trajveil_cli)
+add_custom_target(programs DEPENDS trajveil)
 
 foreach(part ${parts})
   include(${part})

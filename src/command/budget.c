@@ -64,7 +64,7 @@ const tv_command tv_budget_command = {
          .details =
              "Each release of publish, synth or flows is charged to a data set. Epsilons add up, separately\n"
              "for persons and for trips, and a release that would pass the limit is refused."},
-    .takes = TV_TAKES_STATE | TV_TAKES_DATASET | TV_TAKES_JSON,
+    .takes = TV_TAKES_DATASET | TV_TAKES_JSON,
     .options = options,
     .settings_size = sizeof(budget_settings),
     .run = run,

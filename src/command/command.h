@@ -15,11 +15,10 @@ typedef enum {
 /* Groups of shared options. */
 enum {
     TV_TAKES_INPUT = 1,   /* INPUT... and the options for reading */
-    TV_TAKES_STATE = 2,   /* --state */
-    TV_TAKES_DATASET = 4, /* --dataset */
-    TV_TAKES_PRIVACY = 8, /* --epsilon, --delta, --unit, --region */
-    TV_TAKES_JSON = 16,
-    TV_TAKES_WORDS = 32, /* arguments that are not inputs; they too arrive in `inputs` */
+    TV_TAKES_DATASET = 2, /* --dataset */
+    TV_TAKES_PRIVACY = 4, /* --epsilon, --delta, --unit, --region */
+    TV_TAKES_JSON = 8,
+    TV_TAKES_WORDS = 16, /* arguments that are not inputs; they too arrive in `inputs` */
 };
 
 typedef struct {
@@ -28,7 +27,7 @@ typedef struct {
     tv_paths inputs;
     tv_read_settings read;
     const char *output; /* NULL where the result stays in memory */
-    bool force, json;
+    bool force, json, quiet;
     int64_t threads;
     const char *state, *dataset;
     tv_privacy privacy;
@@ -56,6 +55,13 @@ tv_status tv_require_people(const tv_request *request, const tv_table *table);
 /* Before any work: refuses a private file that would lie in the release, replace an input, or cannot be
  * written. */
 tv_status tv_check_private_path(const tv_request *request, const char *option, const char *path);
+
+/* Refuses an output that is one of these inputs; the request's own are always checked. */
+tv_status tv_check_not_replaced(const tv_request *request, const char *option, const char *path,
+                                const tv_paths *inputs);
+tv_status tv_check_output_file(const tv_request *request, const char *option, const char *path);
+/* Refuses a folder that would hold an input, a private file or the state. */
+tv_status tv_check_release_path(const tv_request *request, const tv_result *result, const char *path);
 
 typedef enum { TV_AS_TRACKS, TV_AS_TRIPS } tv_view;
 

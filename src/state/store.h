@@ -13,7 +13,9 @@ typedef struct {
     uint8_t key[TV_KEY_SIZE];
 } tv_store;
 
-/* Makes the folder if need be. NULL stands for $TRAJVEIL_STATE, then $XDG_STATE_HOME/trajveil. */
+/* Where the folder is. NULL stands for $TRAJVEIL_STATE, then $XDG_STATE_HOME/trajveil. */
+tv_status tv_state_path(tv_scope *scope, const char *given, const char **folder);
+/* The same, and makes it if need be. */
 tv_status tv_state_folder(tv_scope *scope, const char *given, const char **folder);
 
 /* Opens NAME.sqlite until the scope ends, which undoes an open transaction. The first use makes it, with

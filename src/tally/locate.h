@@ -19,3 +19,8 @@ tv_status tv_locate(tv_context *ctx, tv_session *session, const tv_region *given
 /* The refusal for too little data, which says what would help. `finding` must rest on noisy figures alone. */
 tv_status tv_refuse_too_few(tv_context *ctx, const tv_session *session, const tv_location *location,
                             const char *finding);
+
+/* Whether a share worth mentioning lies wholly outside the region. */
+static inline bool tv_location_leaves_many_out(const tv_location *location) {
+    return location->units_elsewhere > fmax(3 * location->deviation, 0.03 * location->units);
+}

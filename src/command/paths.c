@@ -1,0 +1,59 @@
+/* Checks that no output lands where it would expose or destroy something. */
+#include <sys/stat.h>
+
+#include "command/command.h"
+#include "io/write.h"
+#include "release/save.h"
+#include "state/store.h"
+
+static bool same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static tv_status check_outside(tv_context *ctx, const char *what, const char *path, const char *release) {
+    bool within;
+    TV_TRY(tv_path_within(ctx, path, release, &within));
+    return within ? tv_fail(ctx, TV_BAD_USAGE, "%s %s is private, so it cannot lie in the output %s", what,
+                            path, release)
+                  : TV_OK;
+}
+
+tv_status tv_check_not_replaced(const tv_request *request, const char *option, const char *path,
+                                const tv_paths *inputs) {
+    for (size_t i = 0; i < inputs->count; i++)
+        if (same_file(path, inputs->items[i]))
+            return tv_fail(request->ctx, TV_BAD_USAGE, "--%s %s would replace an input; choose another name",
+                           option, path);
+    return TV_OK;
+}
+
+tv_status tv_check_output_file(const tv_request *request, const char *option, const char *path) {
+    TV_TRY(tv_check_not_replaced(request, option, path, &request->inputs));
+    return tv_check_file(request->ctx, path);
+}
+
+tv_status tv_check_private_path(const tv_request *request, const char *option, const char *path) {
+    if (request->output) TV_TRY(check_outside(request->ctx, "the file", path, request->output));
+    TV_TRY(tv_writer_for(request->ctx, path, &(tv_writer){NULL}));
+    return tv_check_output_file(request, option, path);
+}
+
+tv_status tv_check_release_path(const tv_request *request, const tv_result *result, const char *path) {
+    TV_SCOPE(scope, request->ctx);
+    const char *state;
+    if (request->inputs.count) {
+        TV_TRY(tv_state_path(scope, request->state, &state));
+        TV_TRY(check_outside(request->ctx, "the state folder", state, path));
+    }
+    for (size_t i = 0; i < result->private_parts.count; i++)
+        TV_TRY(check_outside(request->ctx, "the file", result->private_parts.items[i].name, path));
+    for (size_t i = 0; i < request->inputs.count; i++) {
+        struct stat status;
+        if (stat(request->inputs.items[i], &status) == 0 &&
+            (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+            TV_TRY(check_outside(request->ctx, "the input", request->inputs.items[i], path));
+    }
+    return TV_OK;
+}

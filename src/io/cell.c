@@ -1,0 +1,61 @@
+#include "io/cell.h"
+
+#include <glib.h>
+
+#include "base/calendar.h"
+
+static char *put_padded(char *out, uint32_t value, int digits) {
+    for (int i = digits - 1; i >= 0; i--, value /= 10) out[i] = (char)('0' + value % 10);
+    return out + digits;
+}
+
+char *tv_write_integer(char *out, int64_t value) {
+    char reversed[20];
+    int count = 0;
+    if (value < 0) *out++ = '-';
+    for (uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value; rest || !count; rest /= 10)
+        reversed[count++] = (char)('0' + rest % 10);
+    while (count) *out++ = reversed[--count];
+    return out;
+}
+
+char *tv_write_degrees(char *out, int32_t e7) {
+    uint32_t millionths = ((e7 < 0 ? -(uint32_t)e7 : (uint32_t)e7) + 5) / 10;
+    if (e7 < 0 && millionths) *out++ = '-';
+    out = tv_write_integer(out, millionths / 1000000);
+    *out++ = '.';
+    return put_padded(out, millionths % 1000000, 6);
+}
+
+static char *write_clock(char *out, int64_t time) {
+    uint32_t seconds = (uint32_t)(tv_time_of_day(time) / TV_SECOND);
+    out = put_padded(out, seconds / 3600, 2);
+    *out++ = ':';
+    out = put_padded(out, seconds / 60 % 60, 2);
+    if (seconds % 60 == 0) return out;
+    *out++ = ':';
+    return put_padded(out, seconds % 60, 2);
+}
+
+char *tv_write_cell(char *out, const tv_column *column, size_t row) {
+    if (column->type == TV_COLUMN_NUMBER) {
+        double number = ((const double *)column->values)[row];
+        return isfinite(number) ? out + strlen(g_ascii_formatd(out, TV_CELL_TEXT, "%.10g", number)) : out;
+    }
+    int64_t value = ((const int64_t *)column->values)[row];
+    if (column->type == TV_COLUMN_INTEGER) return tv_write_integer(out, value);
+    if (column->type == TV_COLUMN_CLOCK) return write_clock(out, value);
+    return value == TV_NO_TIME ? out : out + tv_write_time(out, value);
+}
+
+bool tv_continues_line(const tv_sheet *sheet, size_t row) {
+    bool has_lines = false;
+    for (size_t c = 0; row && c < sheet->column_count; c++) {
+        const tv_column *column = &sheet->columns[c];
+        size_t size = column->type == TV_COLUMN_LABEL ? sizeof(uint32_t) : sizeof(int64_t);
+        const char *value = (const char *)column->values + row * size;
+        if (column->per_line && memcmp(value, value - size, size) != 0) return false;
+        has_lines |= column->per_line;
+    }
+    return has_lines;
+}

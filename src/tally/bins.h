@@ -1,0 +1,11 @@
+/* Bounding: the step that turns whatever a tally added for one unit into integers of limited norm. */
+#pragma once
+
+#include "tally/source.h"
+
+tv_status tv_bins_new(tv_scope *scope, const tv_statistic *statistic, tv_bins *bins);
+/* Adds at most TV_TICKS, in `norm`, to `sums`, and empties the bins. */
+tv_status tv_bins_drain(tv_bins *bins, const tv_statistic *statistic, tv_norm norm, tv_scope *scratch,
+                        tv_sums *sums);
+/* The most that one unit adds to one key of a sparse statistic. */
+int64_t tv_key_cap_ticks(const tv_statistic *statistic);
