@@ -9,15 +9,20 @@
 typedef struct {
     const char *tz; /* NULL where not given */
     tv_zone zone;   /* loaded from `tz` before a job runs */
-    const char *columns, *encoding, *time_format;
-    bool strict;
+    const char *columns, *encoding, *time_format, *crs, *format, *query;
+    int64_t step; /* between the points of a line; 0 where not given */
+    bool strict, person_per_file;
 } tv_read_settings;
 
 extern const tv_option tv_read_options[];
 
 /* How the input was understood. These are true figures, for the operator alone. */
 typedef struct {
-    size_t repeats, skipped;
+    size_t repeats;  /* rows collapsed into another */
+    size_t skipped;  /* rows with no position, and bad ones */
+    size_t bad_rows; /* of those skipped */
+    /* Distinct phrases, such as "each value of the column 'user'" and "time = 'date' and 'time'". */
+    TV_VECTOR(const char *) person_rules, layouts;
 } tv_read_summary;
 
 /* Tells the operator about skipped rows. An input with no points is an error. `summary` may be NULL. */

@@ -1,0 +1,1 @@
+trajveil_require(trajveil_internal zlib)

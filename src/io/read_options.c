@@ -1,0 +1,35 @@
+#include "io/read.h"
+
+#define AT(field) offsetof(tv_read_settings, field)
+
+const tv_option tv_read_options[] = {
+    {{"tz", "ZONE", NULL, "IANA zone of times with no offset, and of the time of day; else UTC"},
+     TV_OPTION_TEXT,
+     AT(tz)},
+    {{"columns", "user=A,...", NULL, "name or number of the user, trip, time, lat and lon columns"},
+     TV_OPTION_TEXT,
+     AT(columns)},
+    {{"time-format", "FORMAT", NULL, "such as %d/%m/%Y %H:%M, where the file cannot say"},
+     TV_OPTION_TEXT,
+     AT(time_format)},
+    {{"encoding", "NAME", NULL, "such as windows-1252; else UTF-8, or as the byte order mark says"},
+     TV_OPTION_TEXT,
+     AT(encoding)},
+    {{"crs", "CRS", NULL, "coordinate system of the input, such as EPSG:25832; else WGS 84"},
+     TV_OPTION_TEXT,
+     AT(crs)},
+    {{"step", "DURATION", NULL, "time between the points of a line that has only its start time"},
+     TV_OPTION_DURATION,
+     AT(step),
+     1,
+     TV_DAY},
+    {{"format", "NAME", NULL, "format of the input, where its extension does not say"},
+     TV_OPTION_TEXT,
+     AT(format)},
+    {{"query", "SQL", NULL, "what to read from a PostgreSQL input"}, TV_OPTION_TEXT, AT(query)},
+    {{"person-per-file", NULL, NULL, "take each file with no person id as a person of its own"},
+     TV_OPTION_FLAG,
+     AT(person_per_file)},
+    {{"strict", NULL, NULL, "stop at the first bad row"}, TV_OPTION_FLAG, AT(strict)},
+    {0},
+};
