@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "cli/gateway.h"
+
 enum { HELP_COLUMN = 28, LINE_WIDTH = 110 };
 
 void cli_print_overview(FILE *stream) {
@@ -14,6 +16,7 @@ void cli_print_overview(FILE *stream) {
     const tv_command_info *command;
     for (size_t i = 0; (command = tv_command_at(i)); i++)
         fprintf(stream, "  %-10s%s\n", command->name, command->summary);
+    cli_list_gateway_commands(stream);
     fputs("\n'trajveil COMMAND --help' lists a command's options; 'trajveil --version' prints the version.\n"
           "Exit codes: 0 done, 1 bad input or a failure, 2 bad usage, 3 a privacy verdict.\n",
           stream);

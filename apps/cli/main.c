@@ -1,10 +1,12 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/gateway.h"
 #include "cli/help.h"
 #include "cli/terminal.h"
 
 static int run_command(int argc, char **argv) {
+    if (cli_is_gateway_command(argv[0])) return cli_hand_to_gateway(argc, argv);
     tv_job *job;
     tv_status status = tv_job_new(argv[0], &job);
     if (status == TV_OK) return cli_run(job, argc, argv);

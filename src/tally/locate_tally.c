@@ -1,0 +1,32 @@
+#include "tally/locate_tally.h"
+
+enum { MOST_SAMPLES = 61 }; /* prime, so that a regular daily rhythm is not sampled at one phase */
+
+/* A cell weighs the root of its samples: a place that is visited briefly, such as an airport, still counts,
+ * while a stray fix takes little from the rest. */
+static tv_status add_whereabouts(const void *plan, const tv_unit *unit, tv_bins *bins) {
+    const tv_degree_grid *grid = plan;
+    tv_region edge = {.west = grid->west};
+    size_t samples = TV_MIN(unit->track.count, (size_t)MOST_SAMPLES);
+    for (size_t i = 0; i < samples; i++) {
+        tv_position position =
+            unit->track.position[samples < MOST_SAMPLES ? i : i * unit->track.count / MOST_SAMPLES];
+        uint32_t column = tv_region_eastward(&edge, position.lon) / grid->cell_width;
+        uint32_t row = ((uint32_t)position.lat - (uint32_t)grid->south) / grid->cell_height;
+        if (position.lat >= grid->south && column < grid->columns && row < grid->rows)
+            tv_add(bins, row * grid->columns + column, 1);
+    }
+    for (size_t i = 0; i < bins->touched_count; i++)
+        bins->weight[bins->touched[i]] = sqrt(bins->weight[bins->touched[i]]);
+    return TV_OK;
+}
+
+static tv_status add_inside(const void *plan, const tv_unit *unit, tv_bins *bins) {
+    size_t i = 0;
+    while (i < unit->track.count && !tv_region_contains(plan, unit->track.position[i])) i++;
+    tv_add(bins, i == unit->track.count, 1);
+    return TV_OK;
+}
+
+const tv_tally tv_whereabouts_tally = {"whereabouts", add_whereabouts, .needs_track = true};
+const tv_tally tv_inside_tally = {"inside", add_inside, .needs_track = true};
