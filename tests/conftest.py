@@ -24,7 +24,9 @@ class Command:
 
     def start(self, *arguments, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        return subprocess.Popen([self.program, *map(str, arguments)], cwd=self.folder, env=self.env, **options)
+        return subprocess.Popen(
+            [self.program, *map(str, arguments)], cwd=self.folder, env=self.env, **options
+        )
 
     def __call__(self, *arguments, code=0, stdin=b""):
         process = self.start(*arguments, stdin=subprocess.PIPE)

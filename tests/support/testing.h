@@ -14,7 +14,8 @@
 #define TEST_SCOPE()                                                                                         \
     (void)state;                                                                                             \
     tv_context context_ = tv_context_new(), *const ctx = &context_;                                          \
-    TV_SCOPE(scope, ctx)
+    TV_SCOPE(scope, ctx);                                                                                    \
+    (void)scope
 
 /* cmocka's own failure is not known to end the test, which misleads the static analyser. */
 _Noreturn void test_failed(const char *file, int line, const char *format, ...) TV_PRINTF(3);
