@@ -1,0 +1,70 @@
+/* Where readers put their rows. One intake serves all the inputs of a job; each thread that reads borrows a
+ * sink from it:
+ *
+ *     tv_sink *sink;
+ *     TV_TRY(tv_sink_open(scratch, source, &sink));
+ *     for each fix: tv_sink_add(), tv_sink_skip() or tv_sink_reject()
+ *
+ * Rows may come in any order, from any number of sinks at once. */
+#pragma once
+
+#include "io/crs.h"
+#include "io/instant.h"
+#include "io/read.h"
+#include "table/rows.h"
+
+typedef struct tv_intake tv_intake;
+
+/* One file, entry of an archive, or query. */
+typedef struct {
+    tv_intake *intake;
+    const tv_read_settings *settings;
+    const char *name; /* for messages; copied where it is kept */
+    size_t order;     /* bad rows are shown by this, then by line */
+    /* Whose the rows without a person id are, and that rule in words, such as "each subfolder". Where
+     * `person` is empty nobody knows, and the table will say so. */
+    tv_span person;
+    const char *person_rule;
+} tv_source;
+
+typedef struct {
+    const tv_source *source;
+    tv_rows *rows;
+    tv_crs *crs;         /* NULL without --crs */
+    tv_time_rules times; /* from the settings; a reader may change them for its source */
+    struct tv_account *account;
+} tv_sink;
+
+tv_status tv_intake_new(tv_scope *scratch, const tv_read_settings *settings, tv_intake **intake);
+/* Judges the bad rows, tells the operator of them, and builds the table in `scope`. */
+tv_status tv_intake_finish(tv_scope *scope, tv_intake *intake, tv_table *table, tv_read_summary *summary);
+
+/* For `inspect`: how a source was read ("GPX track points"), and who is one person in it ("each value of the
+ * column 'uid'"; NULL for the source's own rule). Call it once for each source. Safe from any thread. */
+tv_status tv_source_describe(const tv_source *source, const char *layout, const char *person_rule);
+/* The person column has a name that row numbers have too. Reading will fail if that is what it holds. */
+void tv_source_doubt_person(const tv_source *source);
+/* With --strict, a bad row has been seen, so there is no need to read on. */
+bool tv_source_is_doomed(const tv_source *source);
+
+/* The sink goes back to the intake when `scope` ends. */
+tv_status tv_sink_open(tv_scope *scope, const tv_source *source, tv_sink **sink);
+
+/* An empty `person` is the source's; a format that has person ids rejects a row that lacks one instead. An
+ * empty `trip` is no trip. Trip ids need only differ within one person. */
+tv_status tv_sink_add(tv_sink *sink, tv_span person, tv_span trip, int64_t time, tv_position position);
+/* Counts a row that has no position. */
+void tv_sink_skip(tv_sink *sink);
+/* Counts a bad row. `line` starts at 1, and is 0 where there is no such thing. */
+void tv_sink_reject(tv_sink *sink, size_t line, const char *format, ...) TV_PRINTF(3);
+
+/* These two reject the row, with the cause, where they give false. */
+
+/* Any time that the CSV reader takes. A date such as 01/02/2024 gives a stand-in that is settled once all
+ * rows are in: add it to the sink as it is. */
+bool tv_sink_time(tv_sink *sink, size_t line, tv_span text, int64_t *time);
+/* From longitude and latitude, or from the easting and northing of --crs. */
+bool tv_sink_position(tv_sink *sink, size_t line, double x, double y, tv_position *position);
+
+/* For printing a value of the input in a message, with "%.*s". */
+#define TV_SHOWN(span) (int)TV_MIN((span).size, (size_t)60), (span).bytes

@@ -1,0 +1,20 @@
+/* From a row of text fields to points: one fix, the two ends of a trip, or a line. CSV uses it, and so can
+ * any other source of named columns. */
+#pragma once
+
+#include "io/columns.h"
+#include "io/intake.h"
+
+/* Tells the intake how the columns were taken. `format` is such as "CSV"; `names` is NULL where there are
+ * none. */
+tv_status tv_describe_columns(const tv_source *source, tv_context *ctx, const char *format,
+                              const tv_span *names, const tv_columns *columns);
+
+typedef struct {
+    const tv_span *fields; /* bare: without quotes and padding */
+    size_t count;
+    size_t line;
+} tv_text_row;
+
+/* Adds, skips or rejects the row. */
+tv_status tv_sink_add_row(tv_sink *sink, const tv_columns *columns, tv_text_row row);
