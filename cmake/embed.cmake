@@ -1,0 +1,17 @@
+# Writes OUTPUT, a C file that defines tv_report_assets from FILES.
+set(arrays "")
+set(rows "")
+set(number 0)
+foreach(path IN LISTS FILES)
+  string(REGEX REPLACE "^.*/src/report/assets/" "" name "${path}")
+  if(name STREQUAL path)
+    get_filename_component(name "${path}" NAME)
+  endif()
+  file(READ "${path}" bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND arrays "static const char asset_${number}[] = \"${bytes}\";\n")
+  string(APPEND rows "    {\"${name}\", asset_${number}},\n")
+  math(EXPR number "${number} + 1")
+endforeach()
+file(WRITE "${OUTPUT}"
+     "#include \"report/assets.h\"\n${arrays}const tv_report_asset tv_report_assets[] = {\n${rows}    {0},\n};\n")
