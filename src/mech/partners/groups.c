@@ -111,12 +111,13 @@ static tv_status gather(grouping *g, const tv_candidate *candidates, size_t coun
     return TV_OK;
 }
 
-/* `old` lists one group's members by block, and `spare` has room for as many. */
+/* `old` lists one group's members by block, and `spare` has room for as many. A group that has grown to 2k
+ * lets the rest go, who can then form another. */
 static void keep_group(grouping *g, const tv_pair *old, size_t count, tv_pair *spare) {
     for (size_t i = 0; i < count; i++) spare[i] = (tv_pair){g->members[old[i].value].block, old[i].value};
     for (size_t begin = 0, end; begin < count; begin = end) {
         end = run_end(spare, begin, count);
-        if (found_team(g, old->key, spare + begin, end - begin, SIZE_MAX)) return;
+        if (found_team(g, old->key, spare + begin, end - begin, 2 * g->k - 1)) return;
     }
     for (size_t anchor = 0; anchor + g->k <= count; anchor++) {
         tv_position centre = g->members[old[anchor].value].position;
@@ -125,7 +126,7 @@ static void keep_group(grouping *g, const tv_pair *old, size_t count, tv_pair *s
             const member *m = &g->members[old[i].value];
             if (!m->crowded && tv_distance(centre, m->position) <= 2 * REACH_METRES) spare[near++] = old[i];
         }
-        if (found_team(g, old->key, spare, near, SIZE_MAX)) return;
+        if (found_team(g, old->key, spare, near, 2 * g->k - 1)) return;
     }
 }
 

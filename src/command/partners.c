@@ -1,0 +1,170 @@
+#include "command/command.h"
+#include "command/partners_release.h"
+#include "state/store.h"
+
+typedef struct {
+    int64_t k, update_every, ask_every;
+    const char *answers, *places, *area;
+    tv_paths history;
+    bool no_history;
+} partners_settings;
+
+#define AT(field) offsetof(partners_settings, field)
+
+static const tv_option options[] = {
+    {{"k", "N", "5", "the fewest people in a group, and the fewest cells in a bundle", 'k'},
+     TV_OPTION_INTEGER,
+     AT(k),
+     TV_LEAST_K,
+     TV_MOST_K},
+    {{"answers", "FILE", NULL, "write who asked, and from which cell, to this private file"},
+     TV_OPTION_TEXT,
+     AT(answers)},
+    {{"places", "FILE", NULL, "public places, which show where people can be"}, TV_OPTION_TEXT, AT(places)},
+    {{"area", "W,S,E,N", NULL, "a box in which people can be"}, TV_OPTION_TEXT, AT(area)},
+    {{"history", "INPUT", NULL, "earlier tracks that show how busy the cells are; else the input itself"},
+     TV_OPTION_PATHS,
+     AT(history)},
+    {{"no-history", NULL, NULL, "replay a gateway that started with no tracks to go by"},
+     TV_OPTION_FLAG,
+     AT(no_history)},
+    {{"update-every", "DURATION", "15m", "how often groups are renewed"},
+     TV_OPTION_DURATION,
+     AT(update_every),
+     TV_MINUTE,
+     TV_DAY},
+    {{"ask-every", "DURATION", "3h", "each person asks once in each such span in which they are seen"},
+     TV_OPTION_DURATION,
+     AT(ask_every),
+     TV_MINUTE,
+     3650 * TV_DAY},
+    {0},
+};
+
+static const char SCHEMA[] = "CREATE TABLE blocks (dataset TEXT, k INTEGER, bytes BLOB NOT NULL,"
+                             " PRIMARY KEY (dataset, k))";
+
+static tv_status check_settings(const tv_request *request, const partners_settings *settings) {
+    if (settings->no_history && settings->history.count)
+        return tv_fail(request->ctx, TV_BAD_USAGE, "give --history or --no-history, not both");
+    if (!settings->answers) return TV_OK;
+    const char *places = settings->places;
+    TV_TRY(tv_check_not_replaced(request, "answers", settings->answers, &settings->history));
+    TV_TRY(
+        tv_check_not_replaced(request, "answers", settings->answers, &(tv_paths){&places, places != NULL}));
+    return tv_check_private_path(request, "answers", settings->answers);
+}
+
+/* Leaves `history` NULL unless it comes from files of its own. */
+static tv_status read_survey(tv_scope *scope, const tv_request *request, tv_survey *survey) {
+    const partners_settings *settings = request->settings;
+    *survey = (tv_survey){.k = (int)settings->k};
+    if (settings->area) {
+        tv_region *area;
+        TV_ALLOC(scope, area, 1);
+        TV_TRY(tv_region_parse(request->ctx, "area", settings->area, area));
+        survey->area = area;
+    }
+    if (settings->places) {
+        tv_places *places;
+        TV_ALLOC(scope, places, 1);
+        TV_TRY(tv_read_places(scope, &request->read, settings->places, places));
+        survey->places = places;
+    }
+    if (settings->history.count) {
+        tv_table *history;
+        TV_ALLOC(scope, history, 1);
+        TV_TRY(tv_read_table(scope, &request->read, &settings->history, history, NULL));
+        TV_TRY(tv_require_people(request, history));
+        survey->history = history;
+    }
+    return TV_OK;
+}
+
+static tv_status prepare_for_dataset(tv_scope *scope, const tv_store *store, const char *sql,
+                                     const char *dataset, int k, sqlite3_stmt **statement) {
+    TV_TRY(tv_store_prepare(scope, store, sql, statement));
+    TV_TRY(tv_store_check(store, sqlite3_bind_text(*statement, 1, dataset, -1, SQLITE_STATIC)));
+    return tv_store_check(store, sqlite3_bind_int(*statement, 2, k));
+}
+
+/* Blocks that an earlier release used stay as they are, since old and new ones would cut each other. */
+static tv_status lasting_blocks(tv_scope *scope, const tv_store *store, const char *dataset, tv_survey survey,
+                                const tv_blocks **blocks) {
+    sqlite3_stmt *select, *insert;
+    bool found;
+    TV_TRY(tv_store_execute(store, "BEGIN IMMEDIATE"));
+    TV_TRY(prepare_for_dataset(scope, store, "SELECT bytes FROM blocks WHERE dataset = ? AND k = ?", dataset,
+                               survey.k, &select));
+    TV_TRY(tv_store_step(store, select, &found));
+    if (found) {
+        const char *stored = sqlite3_column_blob(select, 0);
+        TV_TRY(tv_blocks_load(scope, (tv_span){stored, (size_t)sqlite3_column_bytes(select, 0)},
+                              &survey.earlier));
+        TV_TRY(tv_store_check(store, sqlite3_reset(select)));
+        tv_notice(scope->ctx,
+                  "Keeping the blocks of the data set '%s'. To try others, name another --dataset.", dataset);
+    }
+    survey.key = store->key;
+    TV_TRY(tv_blocks_build(scope, &survey, blocks));
+    tv_span bytes = tv_blocks_bytes(*blocks);
+    TV_TRY(prepare_for_dataset(scope, store, "REPLACE INTO blocks VALUES (?, ?, ?)", dataset, survey.k,
+                               &insert));
+    TV_TRY(tv_store_check(store, sqlite3_bind_blob64(insert, 3, bytes.bytes, bytes.size, SQLITE_STATIC)));
+    TV_TRY(tv_store_step(store, insert, NULL));
+    return tv_store_execute(store, "COMMIT");
+}
+
+static void describe(tv_text *text, const tv_replay *replay) {
+    size_t count = replay->questions.count, in_groups = 0;
+    for (size_t q = 0; q < count; q++) in_groups += replay->questions.items[q].real_partners > 0;
+    tv_text_printf(
+        text,
+        "Replayed %zu question%s, with %.1f cells in a bundle on average. %.0f%% went with a group of "
+        "real partners, and the rest with the asker's block alone.\n",
+        count, count == 1 ? "" : "s", (double)replay->cells.count / (double)count,
+        100.0 * (double)in_groups / (double)count);
+}
+
+static tv_status run(tv_request *request, tv_result *result) {
+    TV_SCOPE(scratch, request->ctx);
+    const partners_settings *settings = request->settings;
+    tv_survey survey;
+    tv_table table;
+    TV_TRY(check_settings(request, settings));
+    TV_TRY(read_survey(scratch, request, &survey));
+    TV_TRY(tv_request_read(request->scope, request, &table));
+    TV_TRY(tv_require_people(request, &table));
+    if (!survey.history && !settings->no_history) survey.history = &table;
+
+    tv_store store;
+    tv_replay replay;
+    tv_replay_rules rules = {NULL, store.key, settings->update_every, settings->ask_every};
+    TV_TRY(tv_store_open(scratch, request->state, "partners", SCHEMA, &store));
+    TV_TRY(lasting_blocks(scratch, &store, request->dataset, survey, &rules.blocks));
+    TV_TRY(tv_replay_table(scratch, &table, &rules, &replay));
+
+    json_t *shown =
+        json_pack("{si sI sI}", "k", survey.k, "update_every_s", (json_int_t)(rules.update_every / TV_SECOND),
+                  "ask_every_s", (json_int_t)(rules.ask_every / TV_SECOND));
+    TV_TRY(tv_json_own(scratch, shown));
+    describe(&result->text, &replay);
+    if (settings->answers) TV_TRY(tv_add_partners_answers(result, settings->answers, &replay, &table));
+    return tv_add_partners_release(result, &replay, survey.k, shown);
+}
+
+const tv_command tv_partners_command = {
+    .info =
+        {.name = "partners",
+         .summary = "show what a provider would see through the gateway",
+         .arguments = "INPUT... -o DIR [-k 5 --answers FILE]",
+         .example = "trajveil partners points.csv -o seen --answers answers.csv",
+         .details =
+             "Replays recorded tracks through the code of 'trajveil serve', and writes the bundle of cells\n"
+             "that would go upstream for each question. The result is still personal data."},
+    .takes = TV_TAKES_INPUT | TV_TAKES_DATASET,
+    .output = TV_OUTPUT_FOLDER,
+    .options = options,
+    .settings_size = sizeof(partners_settings),
+    .run = run,
+};
