@@ -3,7 +3,7 @@
 #include "state/store.h"
 
 typedef struct {
-    int64_t k, update_every, ask_every;
+    int64_t k, update_every, ask_one_in;
     const char *answers, *places, *area;
     tv_paths history;
     bool no_history;
@@ -33,11 +33,12 @@ static const tv_option options[] = {
      AT(update_every),
      TV_MINUTE,
      TV_DAY},
-    {{"ask-every", "DURATION", "3h", "each person asks once in each such span in which they are seen"},
-     TV_OPTION_DURATION,
-     AT(ask_every),
-     TV_MINUTE,
-     3650 * TV_DAY},
+    {{"ask-one-in", "N", "10",
+      "of this many periods between renewals in which a person is seen, they ask in one"},
+     TV_OPTION_INTEGER,
+     AT(ask_one_in),
+     1,
+     1e6},
     {0},
 };
 
@@ -139,14 +140,14 @@ static tv_status run(tv_request *request, tv_result *result) {
 
     tv_store store;
     tv_replay replay;
-    tv_replay_rules rules = {NULL, store.key, settings->update_every, settings->ask_every};
+    tv_replay_rules rules = {NULL, store.key, settings->update_every, settings->ask_one_in};
     TV_TRY(tv_store_open(scratch, request->state, "partners", SCHEMA, &store));
     TV_TRY(lasting_blocks(scratch, &store, request->dataset, survey, &rules.blocks));
     TV_TRY(tv_replay_table(scratch, &table, &rules, &replay));
 
     json_t *shown =
         json_pack("{si sI sI}", "k", survey.k, "update_every_s", (json_int_t)(rules.update_every / TV_SECOND),
-                  "ask_every_s", (json_int_t)(rules.ask_every / TV_SECOND));
+                  "ask_one_in", (json_int_t)rules.ask_one_in);
     TV_TRY(tv_json_own(scratch, shown));
     describe(&result->text, &replay);
     if (settings->answers) TV_TRY(tv_add_partners_answers(result, settings->answers, &replay, &table));

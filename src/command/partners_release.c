@@ -8,7 +8,7 @@ static const char *const NOT_PROTECTED[] = {
     "The cells themselves. The provider learns that someone is in one of them, and a group's bundle holds "
     "the "
     "cells of members who never ask.",
-    "Odds. A provider that knows which cells are busy at that hour guesses right more often than one in k.",
+    "Odds. A provider that knows which cells are busy at that hour guesses right more often than chance.",
     "Timing. The provider sees when each question comes, and may link questions that follow each other.",
     "Colluding users. Members who tell the provider their own cells rule those out for themselves.",
     "The gateway, which is trusted and sees every position that it is sent.",

@@ -1,13 +1,17 @@
-/* The busiest free cell picks the k - 1 free cells that are most like it and nearest, until none is left. */
+/* The busiest free cell picks the k - 1 free cells that are most like it and nearest, until none is left. One
+ * that would still stand out picks up to k - 1 more. */
 #include "mech/partners/matching.h"
 
 #include "base/interner.h"
 #include "base/sort.h"
 #include "noise/sample.h"
 
-enum { JITTER_METRES = 150, MOST_AROUND = 9 };
+enum { JITTER_METRES = 150, REACH_TILES = 2, MOST_AROUND = (2 * REACH_TILES + 1) * (2 * REACH_TILES + 1) };
 /* An empty cell next door is as poor a match for a busy one as an equally busy cell this far away. */
 static const double worth_metres = 30000;
+/* A block is busy enough at this share of k times its busiest cell. A cell far quieter than that one would
+ * hide nobody. */
+static const float enough_share = 0.9F, least_useful_share = 0.1F;
 
 typedef struct {
     tv_xyz at; /* moved by the key, so that blocks differ from one gateway to the next */
@@ -44,8 +48,8 @@ static surroundings surroundings_of(const tv_interner *numbers, tv_quad tile) {
     tv_region box = tv_quad_box(tile);
     tv_position centre = tv_quad_centre(tile);
     surroundings around = {0};
-    for (int north = -1; north <= 1; north++)
-        for (int east = -1; east <= 1; east++) {
+    for (int north = -REACH_TILES; north <= REACH_TILES; north++)
+        for (int east = -REACH_TILES; east <= REACH_TILES; east++) {
             tv_position there =
                 tv_position_of_degrees(tv_degrees(centre.lat) + north * tv_degrees(box.north - box.south),
                                        tv_degrees(centre.lon) + east * tv_degrees(box.east - box.west));
@@ -77,7 +81,7 @@ static void pick_block(matcher *m, uint32_t seed) {
     struct {
         double cost;
         uint32_t cell;
-    } best[TV_MOST_K];
+    } best[2 * TV_MOST_K];
     uint32_t found = 0;
     for (size_t i = 0; i < around->count * TV_TILE_CELLS; i++) {
         uint32_t cell = around->tiles[i / TV_TILE_CELLS] * TV_TILE_CELLS + i % TV_TILE_CELLS, at = found;
@@ -86,18 +90,24 @@ static void pick_block(matcher *m, uint32_t seed) {
         for (; at && best[at - 1].cost > cost; at--) best[at] = best[at - 1];
         best[at].cost = cost;
         best[at].cell = cell;
-        found += found < m->k - 1;
+        found += found < 2 * m->k - 2;
     }
     if (found < m->k - 1) return;
     join(m, seed, seed);
-    for (uint32_t i = 0; i < found; i++) join(m, best[i].cell, seed);
+    float busiest = m->sites[seed].weight, wanting = (enough_share * (float)m->k - 1) * busiest;
+    for (uint32_t i = 0; i < found; i++) {
+        float weight = m->sites[best[i].cell].weight;
+        if (i >= m->k - 1 && (wanting <= 0 || weight < least_useful_share * busiest)) break;
+        join(m, best[i].cell, seed);
+        wanting -= weight;
+    }
 }
 
 static bool has_room(const matcher *m, uint32_t cell) {
-    return m->sites[cell].block != TV_NONE && m->sites[m->sites[cell].block].size < 2 * m->k - 1;
+    return m->sites[cell].block != TV_NONE && m->sites[m->sites[cell].block].size < 3 * m->k - 2;
 }
 
-/* Fewer than k cells of any tile are left over, and the blocks of its other cells have room for that many. If
+/* Fewer than k cells of any tile are left over, and each block has room for that many. If
  * other tiles have taken that room, there is some elsewhere. */
 static void adopt(matcher *m, uint32_t orphan) {
     const surroundings *around = &m->around[orphan / TV_TILE_CELLS];

@@ -44,24 +44,23 @@ static size_t period_end(const stage *s, tv_track track, size_t begin) {
     return begin;
 }
 
-/* In each span the question falls in any period with a fix alike, however often the device reports. */
+/* Every period with a fix is as likely to hold a question, however often the device reports. Everyone asks at
+ * least once. */
 static tv_status schedule_person(stage *s, uint32_t who) {
     player *p = &s->players[who];
     tv_track track = p->ahead;
-    int64_t span = 0;
-    uint64_t periods_in_span = 0;
+    size_t first_arrival = s->arrivals.count;
+    for (size_t i = 0; i < track.count; i = period_end(s, track, i))
+        TV_PUSH(s->scratch, s->arrivals, (tv_pair){tv_key_of_integer(period_of(s, track.time[i])), who});
+    uint64_t one_in = (uint64_t)s->rules->ask_one_in;
+    uint64_t wait = tv_entropy_below(&p->entropy, TV_MIN(one_in, s->arrivals.count - first_arrival));
     for (size_t begin = 0, end; begin < track.count; begin = end) {
         end = period_end(s, track, begin);
-        TV_PUSH(s->scratch, s->arrivals, (tv_pair){tv_key_of_integer(period_of(s, track.time[begin])), who});
-        int64_t now = tv_floor_divide(track.time[begin], s->rules->ask_every);
-        if (!begin || now != span) {
-            span = now, periods_in_span = 0;
-            TV_PUSH(s->scratch, s->asking_order, (tv_pair){tv_entropy_word(&p->entropy), s->askings.count});
-            TV_PUSH(s->scratch, s->askings, (asking){0});
-        }
-        if (tv_entropy_below(&p->entropy, ++periods_in_span)) continue;
+        if (wait--) continue;
+        wait = one_in - 1;
         size_t fix = begin + tv_entropy_below(&p->entropy, end - begin);
-        s->askings.items[s->askings.count - 1] = (asking){track.time[fix], track.position[fix], who};
+        TV_PUSH(s->scratch, s->asking_order, (tv_pair){tv_entropy_word(&p->entropy), s->askings.count});
+        TV_PUSH(s->scratch, s->askings, (asking){track.time[fix], track.position[fix], who});
     }
     return TV_OK;
 }

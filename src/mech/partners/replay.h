@@ -8,7 +8,7 @@ typedef struct {
     const tv_blocks *blocks;
     const uint8_t *key;   /* picks the noise and the moments of asking, so that a replay repeats */
     int64_t update_every; /* between renewals of the groups */
-    int64_t ask_every;    /* a person asks once in each such span in which they are seen */
+    int64_t ask_one_in;   /* of this many such periods in which a person is seen, they ask in one */
 } tv_replay_rules;
 
 typedef struct {
