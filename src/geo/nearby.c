@@ -24,23 +24,39 @@ tv_status tv_nearby_add(tv_nearby *set, tv_xyz point) {
     return TV_OK;
 }
 
-static void search_cell(const tv_nearby *set, cell key, tv_xyz point, double *least, uint32_t *nearest) {
+typedef struct {
+    double squared; /* the distance that a better point may not exceed */
+    uint32_t number;
+    bool by_age;
+} best;
+
+static void search_cell(const tv_nearby *set, cell key, tv_xyz point, best *found) {
     uint32_t number = tv_interner_find(&set->cells, &key, sizeof key);
     if (number == TV_NONE) return;
     for (uint32_t i = set->latest.items[number]; i != TV_NONE; i = set->points.items[i].earlier) {
         tv_xyz at = set->points.items[i].at;
         double x = at.x - point.x, y = at.y - point.y, z = at.z - point.z, squared = x * x + y * y + z * z;
-        if (squared <= *least) *least = squared, *nearest = i;
+        if (squared > found->squared) continue;
+        if (found->by_age)
+            found->number = TV_MIN(found->number, i);
+        else
+            found->squared = squared, found->number = i;
     }
 }
 
-uint32_t tv_nearby_find(const tv_nearby *set, tv_xyz point) {
+static uint32_t search(const tv_nearby *set, tv_xyz point, bool by_age) {
     cell low = cell_of(set, point, -set->reach), high = cell_of(set, point, set->reach);
-    double least = set->reach * set->reach;
-    uint32_t nearest = TV_NONE;
+    best found = {set->reach * set->reach, TV_NONE, by_age};
     for (int32_t x = low.x; x <= high.x; x++)
         for (int32_t y = low.y; y <= high.y; y++)
-            for (int32_t z = low.z; z <= high.z; z++)
-                search_cell(set, (cell){x, y, z}, point, &least, &nearest);
-    return nearest;
+            for (int32_t z = low.z; z <= high.z; z++) search_cell(set, (cell){x, y, z}, point, &found);
+    return found.number;
+}
+
+uint32_t tv_nearby_find(const tv_nearby *set, tv_xyz point) {
+    return search(set, point, false);
+}
+
+uint32_t tv_nearby_oldest(const tv_nearby *set, tv_xyz point) {
+    return search(set, point, true);
 }

@@ -36,5 +36,6 @@ static inline tv_nearby tv_nearby_new(tv_scope *scope, double reach) {
     return (tv_nearby){.reach = reach, .cells = tv_interner_new(scope)};
 }
 tv_status tv_nearby_add(tv_nearby *set, tv_xyz point);
-/* TV_NONE where no point is within reach. */
+/* The nearest point, or the one added first, of those within reach; TV_NONE where there is none. */
 uint32_t tv_nearby_find(const tv_nearby *set, tv_xyz point);
+uint32_t tv_nearby_oldest(const tv_nearby *set, tv_xyz point);

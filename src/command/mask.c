@@ -1,0 +1,251 @@
+#include "mech/mask/mask.h"
+
+#include <glib.h>
+
+#include "command/command.h"
+#include "mech/mask/receipt.h"
+#include "report/report.h"
+#include "state/ledger.h"
+
+enum { KIND_BY_SAMPLING, KIND_TRACKS, KIND_CHECK_INS };
+enum { MOST_MAPPED_PLACES = 30000 };
+
+typedef struct {
+    tv_mask_settings mask;
+    const char *friends, *places, *shared_by, *answers;
+    int kind;
+} mask_options;
+
+#define AT(field) offsetof(mask_options, field)
+
+static const tv_option options[] = {
+    {{"friends", "FILE", NULL, "pairs of ids; without it everyone counts as a friend"},
+     TV_OPTION_TEXT,
+     AT(friends)},
+    {{"shared-by", "N|all", "1", "how many friends must also visit a place for it to be shared"},
+     TV_OPTION_TEXT,
+     AT(shared_by)},
+    {{"places", "FILE", NULL, "public places; each noisy point moves to the nearest within the radius"},
+     TV_OPTION_TEXT,
+     AT(places)},
+    {{"radius", "DISTANCE", "200m",
+      "the distance that epsilon protects; places move 2.4 times radius/epsilon"},
+     TV_OPTION_DISTANCE,
+     AT(mask.radius),
+     1,
+     1e5},
+    {{"epsilon", "EPS", "1", "privacy for each radius; smaller is more private and more noisy"},
+     TV_OPTION_NUMBER,
+     AT(mask.epsilon),
+     1e-3,
+     1e6},
+    {{"kind", "auto|tracks|check-ins", "auto", "tracks are reduced to stays; each check-in is a visit"},
+     TV_OPTION_CHOICE,
+     AT(kind)},
+    {{"answers", "FILE", NULL, "a private file with the truth behind each row, for audit"},
+     TV_OPTION_TEXT,
+     AT(answers)},
+    {0},
+};
+
+static tv_status parse_shared_by(tv_context *ctx, const char *text, size_t *shared_by) {
+    guint64 number;
+    if (strcmp(text, "all") == 0) return *shared_by = TV_SHARED_BY_ALL, TV_OK;
+    if (!g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, &number, NULL))
+        return tv_fail(ctx, TV_BAD_USAGE, "--shared-by takes a whole number from 1, or all, not '%s'", text);
+    *shared_by = number;
+    return TV_OK;
+}
+
+static tv_status check_answers_path(const tv_request *request, const mask_options *given) {
+    const char *paths[] = {given->friends, given->places};
+    for (size_t i = 0; i < TV_COUNT(paths); i++)
+        if (paths[i])
+            TV_TRY(tv_check_not_replaced(request, "answers", given->answers, &(tv_paths){&paths[i], 1}));
+    return tv_check_private_path(request, "answers", given->answers);
+}
+
+static tv_status read_friends(tv_scope *scope, const tv_request *request, mask_options *given) {
+    tv_id_pairs pairs;
+    tv_friend_list *list;
+    tv_span *ids;
+    TV_TRY(tv_read_id_pairs(scope, &request->read, given->friends, &pairs));
+    TV_ALLOC(scope, list, 1);
+    TV_ALLOC(scope, ids, 2 * pairs.count);
+    for (size_t i = 0; i < pairs.count; i++) ids[2 * i] = pairs.items[i].a, ids[2 * i + 1] = pairs.items[i].b;
+    *list = (tv_friend_list){pairs.count, ids};
+    given->mask.friends = list;
+    return TV_OK;
+}
+
+static tv_status prepare_settings(const tv_request *request, mask_options *given) {
+    given->mask.state = request->state;
+    TV_TRY(parse_shared_by(request->ctx, given->shared_by, &given->mask.shared_by));
+    TV_TRY(tv_mask_check(request->ctx, &given->mask));
+    if (given->answers) TV_TRY(check_answers_path(request, given));
+    if (given->friends) TV_TRY(read_friends(request->scope, request, given));
+    if (!given->places) return TV_OK;
+    tv_places *places;
+    TV_ALLOC(request->scope, places, 1);
+    given->mask.public_places = places;
+    return tv_read_places(request->scope, &request->read, given->places, places);
+}
+
+static bool is_tracks(tv_context *ctx, const tv_table *table, int kind) {
+    if (kind != KIND_BY_SAMPLING) return kind == KIND_TRACKS;
+    bool tracks = tv_looks_like_tracks(table);
+    tv_notice(
+        ctx,
+        tracks ? "Taken as tracks, since most rows follow another within %d minutes: only stays are "
+                 "released. --kind check-ins overrules this."
+               : "Taken as check-ins, since at most half the rows follow another within %d minutes: each row "
+                 "is a visit. --kind tracks overrules this.",
+        TV_TRACK_GAP_MINUTES);
+    return tracks;
+}
+
+static void tell_of_friends(tv_context *ctx, tv_friend_counts pairs) {
+    tv_notice(ctx,
+              "Pairs of friends: %zu used. Ignored: %zu repeated, %zu with an unknown person, %zu with one "
+              "person twice.",
+              pairs.used, pairs.repeated, pairs.unknown, pairs.own);
+    if (!pairs.used)
+        tv_notice(
+            ctx,
+            "No pair names two known people, so no place is shared. Are the ids spelled as in the input?");
+}
+
+static void tell_operator(tv_context *ctx, const tv_visits *visits, const tv_masked_visits *masked,
+                          const tv_mask_secrets *secrets) {
+    tv_notice(ctx, "Private: of %zu places, %zu are shared and %zu were remembered from earlier runs.",
+              masked->place_count, secrets->shared_places, secrets->remembered_places);
+    if (masked->person_count < visits->person_count)
+        tv_notice(ctx, "%zu of %zu people have no stay, and are left out.",
+                  visits->person_count - masked->person_count, visits->person_count);
+    if (secrets->wider_places)
+        tv_notice(ctx,
+                  "%zu places were masked before with more noise, and keep it: a new draw would reveal more.",
+                  secrets->wider_places);
+    if (masked->narrower_scale > 0)
+        tv_notice(ctx,
+                  "Some places were masked before with less noise. More is added here, but that cannot take "
+                  "back what earlier releases showed.");
+}
+
+static tv_status add_answers(tv_result *result, const char *path, const tv_visits *visits,
+                             const tv_mask_secrets *secrets) {
+    int64_t *time, *shared;
+    tv_position *position;
+    TV_ALLOC(result->scope, time, visits->count);
+    TV_ALLOC(result->scope, shared, visits->count);
+    TV_ALLOC(result->scope, position, visits->count);
+    for (size_t row = 0; row < visits->count; row++) {
+        time[row] = visits->start[secrets->visit[row]];
+        position[row] = visits->position[secrets->visit[row]];
+        shared[row] = secrets->shared[row];
+    }
+    return tv_result_add_private_sheet(
+        result, path,
+        TV_SHEET(visits->count, {"user", TV_COLUMN_LABEL, secrets->person, visits->person_id},
+                 {"time", TV_COLUMN_TIME, time}, {"", TV_COLUMN_POSITION, position},
+                 {"shared", TV_COLUMN_INTEGER, shared}));
+}
+
+/* One person for the report: their pseudonym, their places, and the visits to each. */
+static tv_status map_person(tv_context *ctx, const tv_masked_visits *masked, size_t *row, size_t *room,
+                            json_t *people) {
+    TV_SCOPE(scratch, ctx);
+    TV_VECTOR(tv_position) places = {0};
+    uint32_t user = masked->user[*row];
+    json_t *counts = json_array();
+    TV_TRY(tv_json_own(scratch, counts));
+    for (; *row < masked->count && masked->user[*row] == user; ++*row) {
+        size_t place = (size_t)masked->place[*row] - 1;
+        if (place >= *room) continue;
+        if (place == places.count) {
+            TV_PUSH(scratch, places, masked->position[*row]);
+            TV_JSON_PUSH(ctx, counts, json_integer(0));
+        }
+        json_t *count = json_array_get(counts, place);
+        json_integer_set(count, json_integer_value(count) + 1);
+    }
+    *room -= places.count;
+    TV_JSON_PUSH(ctx, people,
+                 json_pack("[o o O]", tv_json_text(masked->pseudonyms[user]),
+                           tv_report_path(ctx, places.items, places.count), counts));
+    return TV_OK;
+}
+
+/* The order of pseudonyms is random, so the first people are a fair sample of a large release. */
+static tv_status report_data(tv_scope *scope, const tv_masked_visits *masked, json_t **data) {
+    json_int_t hours[24] = {0};
+    *data = json_pack("{s[] s[]}", "people", "hours");
+    TV_TRY(tv_json_own(scope, *data));
+    for (size_t row = 0, room = MOST_MAPPED_PLACES; row < masked->count && room;)
+        TV_TRY(map_person(scope->ctx, masked, &row, &room, json_object_get(*data, "people")));
+    for (size_t row = 0; row < masked->count; row++) hours[tv_time_of_day(masked->time[row]) / TV_HOUR]++;
+    for (size_t hour = 0; hour < TV_COUNT(hours); hour++)
+        TV_JSON_PUSH(scope->ctx, json_object_get(*data, "hours"), json_integer(hours[hour]));
+    return TV_OK;
+}
+
+static tv_status add_release(tv_result *result, const tv_mask_settings *settings, bool tracks,
+                             const tv_masked_visits *masked) {
+    json_t *receipt, *data;
+    TV_TRY(tv_result_add_sheet(
+        result, "visits.csv",
+        TV_SHEET(masked->count, {"user", TV_COLUMN_LABEL, masked->user, masked->pseudonyms},
+                 {"place", TV_COLUMN_INTEGER, masked->place}, {"time", TV_COLUMN_TIME, masked->time},
+                 {"end", TV_COLUMN_TIME, masked->end}, {"", TV_COLUMN_POSITION, masked->position})));
+    TV_TRY(tv_mask_receipt(result->scope, settings, tracks, masked, &receipt));
+    TV_TRY(report_data(result->scope, masked, &data));
+    tv_text_printf(
+        &result->text,
+        "This is still personal data, meant for one recipient.\nPeople: %zu. Places: %zu. Visits: %zu.\n",
+        masked->person_count, masked->place_count, masked->count);
+    return tv_result_finish_release(result, receipt, "mask", data);
+}
+
+static tv_status run(tv_request *request, tv_result *result) {
+    tv_context *ctx = request->ctx;
+    mask_options *given = request->settings;
+    tv_table table;
+    tv_visits visits;
+    TV_TRY(prepare_settings(request, given));
+    TV_TRY(tv_request_read(request->scope, request, &table));
+    TV_TRY(tv_require_people(request, &table));
+    bool tracks = is_tracks(ctx, &table, given->kind);
+    TV_TRY(tv_find_visits(request->scope, &table, tracks, &visits));
+    if (!visits.count)
+        return tv_fail(
+            ctx, TV_FAILED,
+            "these tracks hold no stay, so there is no place to mask. If each row is a visit, say so "
+            "with --kind check-ins.");
+
+    tv_masked_visits masked;
+    tv_mask_secrets secrets;
+    tv_charge charge = {request->dataset, "mask", "place", given->mask.epsilon};
+    TV_TRY(tv_ledger_charge(ctx, request->state, &charge));
+    TV_TRY(tv_mask(result->scope, &visits, &given->mask, &masked, &secrets));
+    if (given->friends) tell_of_friends(ctx, secrets.friends);
+    tell_operator(ctx, &visits, &masked, &secrets);
+    if (given->answers) TV_TRY(add_answers(result, given->answers, &visits, &secrets));
+    return add_release(result, &given->mask, tracks, &masked);
+}
+
+const tv_command tv_mask_command = {
+    .info =
+        {.name = "mask",
+         .summary = "move each visited place, so that averaging cannot undo it",
+         .arguments = "INPUT... -o DIR",
+         .example = "trajveil mask checkins.csv -o masked --friends friends.csv",
+         .details =
+             "Keeps one record for each person, under a pseudonym, with every place moved by about 470 m.\n"
+             "Friends who share a place get one obfuscated centre, and the state folder remembers each\n"
+             "draw: keep it, and use it for every release. The result is still personal data."},
+    .takes = TV_TAKES_INPUT | TV_TAKES_DATASET,
+    .output = TV_OUTPUT_FOLDER,
+    .options = options,
+    .settings_size = sizeof(mask_options),
+    .run = run,
+};
