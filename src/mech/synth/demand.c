@@ -1,0 +1,215 @@
+#include "mech/synth/demand.h"
+
+#include "mech/synth/scatter.h"
+
+enum { ZONES = 512, BALANCING_ROUNDS = 8, RANK_STEPS = 64 };
+static const double ZONE_FOCUS = 0.7;
+/* Before any evidence, the pull between two places falls with this power of their distance. */
+static const double DECAY = 1;
+/* The part of a pair's surprise that the opposite direction is expected to share. */
+static const double RETURNING = 0.5;
+
+/* A small zone lies within one measured zone. */
+typedef struct {
+    tv_pixel_box box;
+    tv_xy centre;
+    double variance, mass[TV_TRIP_ENDS];
+    size_t measured;
+} zone;
+
+typedef struct {
+    const tv_evidence *evidence;
+    tv_rng *rng;
+    TV_VECTOR(zone) zones;
+    double *flow;  /* shares, origin by destination */
+    uint8_t *rank; /* of each pair's distance */
+} model;
+
+static zone describe_zone(const tv_field *ends, tv_pixel_box box, size_t measured) {
+    zone described = {box, .measured = measured};
+    double total = 0, squares = 0;
+    for (int end = 0; end < TV_TRIP_ENDS; end++)
+        for (int y = box.low[1]; y < box.high[1]; y++)
+            for (int x = box.low[0]; x < box.high[0]; x++) {
+                double mass = ends->mass[(end * ends->canvas->side + y) * ends->canvas->side + x];
+                tv_xy at = tv_canvas_point(ends->canvas, x + 0.5, y + 0.5);
+                described.mass[end] += mass, total += mass;
+                described.centre.x += mass * at.x, described.centre.y += mass * at.y;
+                squares += mass * (at.x * at.x + at.y * at.y +
+                                   tv_canvas_area(ends->canvas, (size_t)(y * ends->canvas->side + x)) / 6);
+            }
+    described.centre = (tv_xy){described.centre.x / total, described.centre.y / total};
+    described.variance = fmax(squares / total - tv_xy_squared_distance(described.centre, (tv_xy){0}), 1);
+    return described;
+}
+
+static tv_status find_zones(tv_scope *scope, model *work) {
+    const tv_field *ends = &work->evidence->ends;
+    const tv_partition *measured = &work->evidence->latest[TV_PROBE_PAIRS].partition;
+    tv_partition small;
+    TV_TRY(tv_field_cut(scope, ends, (tv_cut){ZONES, 1, ZONE_FOCUS, 1, measured}, work->rng, &small));
+    for (size_t z = 0; z < small.count; z++) {
+        tv_pixel_box box = small.boxes[z];
+        TV_PUSH(scope, work->zones,
+                describe_zone(ends, box, measured->cell_of[box.low[1] * ends->canvas->side + box.low[0]]));
+    }
+    return TV_OK;
+}
+
+static void start_gravity(model *work) {
+    size_t count = work->zones.count;
+    tv_ruler ruler = work->evidence->plan.scales.span;
+    for (size_t i = 0; i < count * count; i++) {
+        const zone *from = &work->zones.items[i / count], *to = &work->zones.items[i % count];
+        double metres =
+            sqrt(tv_xy_squared_distance(from->centre, to->centre) + 0.8 * (from->variance + to->variance));
+        work->rank[i] = (uint8_t)fmin(tv_ruler_rank(ruler, metres) * RANK_STEPS, RANK_STEPS - 1);
+        work->flow[i] = from->mass[0] * to->mass[1] * pow(1 + metres / ruler.median, -DECAY);
+    }
+}
+
+static void match_ends(model *work) {
+    size_t count = work->zones.count;
+    double arriving[2 * ZONES] = {0};
+    for (size_t from = 0; from < count; from++) {
+        double leaving = 1e-300, *row = work->flow + from * count;
+        for (size_t to = 0; to < count; to++) leaving += row[to];
+        double factor = TV_TRIP_ENDS * work->zones.items[from].mass[0] / leaving;
+        for (size_t to = 0; to < count; to++) arriving[to] += row[to] *= factor;
+    }
+    for (size_t to = 0; to < count; to++)
+        arriving[to] = TV_TRIP_ENDS * work->zones.items[to].mass[1] / (arriving[to] + 1e-300);
+    for (size_t from = 0; from < count; from++)
+        for (size_t to = 0; to < count; to++) work->flow[from * count + to] *= arriving[to];
+}
+
+static void match_distances(model *work, const double *wanted, size_t knots) {
+    size_t pairs = work->zones.count * work->zones.count;
+    double by_rank[RANK_STEPS] = {0}, at_knot[TV_MOST_KNOTS] = {0};
+    for (size_t i = 0; i < pairs; i++) by_rank[work->rank[i]] += work->flow[i];
+    tv_entry near[RANK_STEPS][2];
+    for (size_t r = 0; r < RANK_STEPS; r++) {
+        tv_between_knots(((double)r + 0.5) / RANK_STEPS, 0, (uint32_t)knots, near[r]);
+        for (size_t k = 0; k < 2; k++) at_knot[near[r][k].cell] += near[r][k].weight * by_rank[r];
+    }
+    for (size_t r = 0; r < RANK_STEPS; r++) {
+        by_rank[r] = 1;
+        for (size_t k = 0; k < 2; k++)
+            by_rank[r] *=
+                pow((wanted[near[r][k].cell] + 1e-4) / (at_knot[near[r][k].cell] + 1e-4), near[r][k].weight);
+    }
+    for (size_t i = 0; i < pairs; i++) work->flow[i] *= by_rank[work->rank[i]];
+}
+
+static void balance(model *work) {
+    const tv_answer *crow = &work->evidence->latest[TV_PROBE_CROW].answer;
+    double wanted[TV_MOST_KNOTS];
+    tv_denoise_shares(crow, wanted);
+    for (int round = 0; round < BALANCING_ROUNDS; round++) {
+        match_ends(work);
+        match_distances(work, wanted, crow->noisy.count);
+    }
+    match_ends(work);
+}
+
+static size_t measured_pair(const model *work, size_t from, size_t to) {
+    return work->zones.items[from].measured * work->evidence->latest[TV_PROBE_PAIRS].probe.zone_count +
+           work->zones.items[to].measured;
+}
+
+static tv_status absorb_pairs(tv_scope *scope, model *work) {
+    const tv_finding *pairs = &work->evidence->latest[TV_PROBE_PAIRS];
+    size_t count = work->zones.count, side = pairs->probe.zone_count;
+    double *guess, *first, *estimate, total = tv_answer_total(&pairs->answer);
+    TV_ALLOC(scope, guess, side * side);
+    TV_ALLOC(scope, first, side * side);
+    TV_ALLOC(scope, estimate, side * side);
+    for (size_t from = 0; from < count; from++)
+        for (size_t to = 0; to < count; to++)
+            guess[measured_pair(work, from, to)] += total * work->flow[from * count + to] + 1e-30;
+    memcpy(first, guess, side * side * sizeof *guess);
+    tv_denoise(&pairs->answer, first);
+    for (size_t i = 0; i < side * side; i++) {
+        size_t back = i % side * side + i / side;
+        estimate[i] = guess[i] * (back == i ? 1 : pow(first[back] / guess[back], RETURNING));
+    }
+    tv_denoise(&pairs->answer, estimate);
+    for (size_t from = 0; from < count; from++)
+        for (size_t to = 0; to < count; to++) {
+            size_t pair = measured_pair(work, from, to);
+            work->flow[from * count + to] *= estimate[pair] / guess[pair];
+        }
+    return TV_OK;
+}
+
+/* `turn` moves on by the golden ratio, which spreads a zone's ends evenly over its mass. */
+static tv_xy draw_end(const model *work, const zone *within, int end, double *turn) {
+    const tv_canvas *canvas = work->evidence->ends.canvas;
+    const float *mass = work->evidence->ends.mass + (size_t)end * tv_canvas_pixels(canvas);
+    *turn = fmod(*turn + TV_GOLDEN, 1);
+    double left = *turn * within->mass[end];
+    int x = within->box.low[0], y = within->box.low[1];
+    while ((left -= mass[y * canvas->side + x]) > 0) {
+        if (x + 1 < within->box.high[0])
+            x++;
+        else if (y + 1 < within->box.high[1])
+            x = within->box.low[0], y++;
+        else
+            break;
+    }
+    return tv_canvas_point(canvas, x + tv_rng_uniform(work->rng), y + tv_rng_uniform(work->rng));
+}
+
+typedef struct {
+    const model *model;
+    double per_share, due, turn[2 * ZONES][TV_TRIP_ENDS];
+    tv_path *next, *end;
+} drawing;
+
+typedef struct {
+    size_t first, count;
+} zone_range;
+
+/* Systematic sampling, halving origins and destinations in turn. */
+static void draw_between(drawing *work, zone_range from, zone_range to) {
+    if (from.count > 1 && from.count >= to.count) {
+        draw_between(work, (zone_range){from.first, from.count / 2}, to);
+        draw_between(work, (zone_range){from.first + from.count / 2, from.count - from.count / 2}, to);
+    } else if (to.count > 1) {
+        draw_between(work, from, (zone_range){to.first, to.count / 2});
+        draw_between(work, from, (zone_range){to.first + to.count / 2, to.count - to.count / 2});
+    } else {
+        const model *demand = work->model;
+        work->due += work->per_share * demand->flow[from.first * demand->zones.count + to.first];
+        for (; work->due >= 1 && work->next < work->end; work->due--)
+            *work->next++ =
+                (tv_path){2,
+                          {draw_end(demand, &demand->zones.items[from.first], 0, &work->turn[from.first][0]),
+                           draw_end(demand, &demand->zones.items[to.first], 1, &work->turn[to.first][1])}};
+    }
+}
+
+static void draw_paths(const model *demand, size_t count, tv_path *paths) {
+    double total = 0;
+    size_t zones = demand->zones.count;
+    for (size_t i = 0; i < zones * zones; i++) total += demand->flow[i];
+    drawing work = {demand, (double)count / total, 0.5, .next = paths, .end = paths + count};
+    for (size_t z = 0; z < zones; z++)
+        for (int end = 0; end < TV_TRIP_ENDS; end++) work.turn[z][end] = tv_rng_uniform(demand->rng);
+    draw_between(&work, (zone_range){0, zones}, (zone_range){0, zones});
+}
+
+tv_status tv_draw_demand(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng, size_t count,
+                         tv_path *paths) {
+    TV_SCOPE(scratch, ctx);
+    model work = {evidence, rng};
+    TV_TRY(find_zones(scratch, &work));
+    TV_ALLOC(scratch, work.flow, work.zones.count * work.zones.count);
+    TV_ALLOC(scratch, work.rank, work.zones.count * work.zones.count);
+    start_gravity(&work);
+    balance(&work);
+    TV_TRY(absorb_pairs(scratch, &work));
+    balance(&work);
+    draw_paths(&work, count, paths);
+    return TV_OK;
+}

@@ -1,0 +1,20 @@
+/* Where trips go from and to: a gravity model over small zones, bent to the measured table of larger ones. */
+#pragma once
+
+#include "mech/synth/evidence.h"
+
+enum { TV_PATH_MOST_POINTS = 15 };
+
+typedef struct {
+    size_t count;
+    tv_xy points[TV_PATH_MOST_POINTS];
+} tv_path;
+
+static inline tv_line tv_path_line(const tv_path *path) {
+    return (tv_line){path->points, path->count};
+}
+
+/* Writes straight paths. Those that follow each other mostly have similar ends, so every nth of them is an
+ * even sample. */
+tv_status tv_draw_demand(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng, size_t count,
+                         tv_path *paths);

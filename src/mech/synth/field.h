@@ -1,0 +1,48 @@
+/* A field is the current belief about where trips run, or end: layers of masses on the canvas, which sum to
+ * 1. It says how to cut the canvas into cells for the next measurement, and then absorbs the answer. */
+#pragma once
+
+#include "base/rng.h"
+#include "mech/synth/canvas.h"
+#include "mech/synth/denoise.h"
+
+typedef struct {
+    const tv_canvas *canvas;
+    int layers; /* even; layers that are half the number apart are opposites */
+    float *mass;
+} tv_field;
+
+typedef struct {
+    int low[2], high[2]; /* columns, then rows; `high` is not included */
+} tv_pixel_box;
+
+typedef struct {
+    size_t count;
+    tv_pixel_box *boxes;
+    uint16_t *cell_of; /* for each pixel of each layer */
+} tv_partition;
+
+typedef struct {
+    size_t cell_count; /* there may be fewer */
+    int groups;        /* layers that are this many apart share their cells */
+    double focus;      /* at 1 cells hold equal masses, at 0 equal areas */
+    double stretch;    /* even groups get cells this many times as wide as tall, odd ones the reverse */
+    const tv_partition *within; /* may be NULL; with one group, cells that are to be cut further */
+} tv_cut;
+
+static inline size_t tv_field_size(const tv_field *field) {
+    return (size_t)field->layers * tv_canvas_pixels(field->canvas);
+}
+
+/* Even over the region. */
+tv_status tv_field_new(tv_scope *scope, const tv_canvas *canvas, int layers, tv_field *field);
+tv_status tv_field_move(tv_scope *scope, tv_field *field, const tv_canvas *canvas);
+/* Adds all layers to one raster. */
+void tv_field_flatten(const tv_field *field, float *raster);
+void tv_field_sum(const tv_field *field, const tv_partition *partition, double *sums);
+
+/* Cells come in an order in which neighbours mostly follow each other. */
+tv_status tv_field_cut(tv_scope *scope, const tv_field *field, tv_cut cut, tv_rng *rng,
+                       tv_partition *partition);
+tv_status tv_field_absorb(tv_context *ctx, tv_field *field, const tv_partition *partition,
+                          const tv_answer *answer);

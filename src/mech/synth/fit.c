@@ -1,0 +1,148 @@
+/* A thin sample of the paths is fitted first, at length. The sample then doubles again and again; newcomers
+ * follow their neighbours, and so need few changes. Each thread reshapes its own part of the sample, and
+ * expects the others to change the sums as it does. */
+#include "mech/synth/fit.h"
+
+#include "base/parallel.h"
+#include "mech/synth/reshape.h"
+#include "mech/synth/scatter.h"
+
+enum { FIRST_SAMPLE = 1500, LEAST_PART = 400 };
+/* A sample of FIRST_SAMPLE paths gets this many sweeps, and larger ones fewer by this power of their size. */
+static const double SWEEPS = 30, SWEEP_DECAY = 0.65, LEAST_SWEEPS = 2, DONOR_REACH = 12;
+
+typedef struct {
+    tv_goals goals;
+    tv_path *paths;
+    size_t stride, sample, parts; /* the sample is every stride-th path, dealt to the parts in turn */
+    uint64_t seed;
+    tv_balance *balances; /* the common ones, then a copy for each part */
+    tv_balance *sums;
+    float *pressure;
+} fitting;
+
+typedef struct {
+    tv_path *first;
+    size_t stride, count;
+} part_paths;
+
+static part_paths paths_of(const fitting *work, size_t part) {
+    return (part_paths){work->paths + part * work->stride, work->stride * work->parts,
+                        (work->sample - part + work->parts - 1) / work->parts};
+}
+
+static tv_balance *balances_of(const fitting *work, size_t part) {
+    return work->balances + (1 + part) * work->goals.cell_count;
+}
+
+static tv_status count_part(void *data, size_t part, size_t end, int worker) {
+    (void)end, (void)worker;
+    const fitting *work = data;
+    part_paths own = paths_of(work, part);
+    tv_balance *sums = memset(balances_of(work, part), 0, work->goals.cell_count * sizeof *sums);
+    for (size_t i = 0; i < own.count; i++) {
+        tv_footprint footprint;
+        tv_footprint_of(&work->goals, tv_path_line(own.first + i * own.stride), &footprint);
+        tv_footprint_add(&footprint, 1, sums);
+    }
+    return TV_OK;
+}
+
+static tv_status count_sample(tv_context *ctx, fitting *work) {
+    TV_TRY(tv_parallel(ctx, work->parts, 1, count_part, work));
+    memset(work->sums, 0, work->goals.cell_count * sizeof *work->sums);
+    for (size_t part = 0; part < work->parts; part++)
+        for (size_t c = 0; c < work->goals.cell_count; c++)
+            work->sums[c].excess += balances_of(work, part)[c].excess;
+    return TV_OK;
+}
+
+static void visit(const fitting *work, const tv_market *market, tv_balance *balances, tv_path *path) {
+    tv_footprint footprint;
+    tv_footprint_of(&work->goals, tv_path_line(path), &footprint);
+    tv_footprint_add(&footprint, -1, balances);
+    if (!tv_reshape(market, path)) {
+        tv_footprint_add(&footprint, 1, balances);
+        return;
+    }
+    tv_footprint_add(&footprint, 1 - (float)work->parts, balances);
+    tv_footprint_of(&work->goals, tv_path_line(path), &footprint);
+    tv_footprint_add(&footprint, (float)work->parts, balances);
+}
+
+static tv_status sweep_part(void *data, size_t part, size_t end, int worker) {
+    (void)end, (void)worker;
+    const fitting *work = data;
+    part_paths own = paths_of(work, part);
+    tv_rng rng = tv_rng_new(work->seed, part);
+    tv_balance *balances =
+        memcpy(balances_of(work, part), work->balances, work->goals.cell_count * sizeof *balances);
+    tv_market market = {&work->goals, balances, &rng};
+    tv_scatter order = tv_scatter_new(own.count, &rng);
+    for (size_t visited = 0; visited < own.count; visited++) {
+        size_t at = tv_scatter_next(&order);
+        for (size_t d = 0; d < TV_DONORS; d++) {
+            size_t away = 1 + tv_rng_below(&rng, (uint64_t)DONOR_REACH);
+            market.donors[d] = own.first + (tv_rng_below(&rng, 2) ? at + away : at + own.count - away) %
+                                               own.count * own.stride;
+        }
+        visit(work, &market, balances, own.first + at * own.stride);
+    }
+    return TV_OK;
+}
+
+static tv_status sweep(tv_context *ctx, fitting *work) {
+    size_t cells = work->goals.cell_count;
+    memcpy(work->balances, work->sums, cells * sizeof *work->sums);
+    tv_goals_settle(&work->goals, work->pressure, work->balances);
+    work->seed++;
+    TV_TRY(tv_parallel(ctx, work->parts, 1, sweep_part, work));
+    for (size_t part = 0; part < work->parts; part++)
+        for (size_t c = 0; c < cells; c++)
+            work->sums[c].excess +=
+                (balances_of(work, part)[c].excess - work->balances[c].excess) / (float)work->parts;
+    return TV_OK;
+}
+
+static double unlikeness(const tv_path *a, const tv_path *b) {
+    return tv_xy_distance(a->points[0], b->points[0]) +
+           tv_xy_distance(a->points[a->count - 1], b->points[b->count - 1]);
+}
+
+/* Each newcomer follows the most similar of the older paths around it. */
+static tv_status lead_newcomers(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const fitting *work = data;
+    for (size_t at = 2 * begin + 1; at < 2 * end; at += 2) {
+        tv_path *path = work->paths + at * work->stride;
+        const tv_path *best = path - work->stride;
+        for (size_t older = at > 7 ? at - 7 : 0; older < TV_MIN(at + 8, work->sample); older += 2)
+            if (unlikeness(work->paths + older * work->stride, path) < unlikeness(best, path))
+                best = work->paths + older * work->stride;
+        tv_follow(best, path);
+    }
+    return TV_OK;
+}
+
+tv_status tv_fit_paths(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng, size_t count,
+                       tv_path *paths) {
+    TV_SCOPE(scratch, ctx);
+    fitting work = {.paths = paths, .seed = tv_rng_next(rng)};
+    TV_TRY(tv_goals_new(scratch, evidence, paths, count, rng, &work.goals));
+    TV_ALLOC(scratch, work.balances, (size_t)(1 + ctx->threads) * work.goals.cell_count);
+    TV_ALLOC(scratch, work.sums, work.goals.cell_count);
+    TV_ALLOC(scratch, work.pressure, work.goals.cell_count);
+    size_t first_stride = 1;
+    while (count / (2 * first_stride) >= FIRST_SAMPLE) first_stride *= 2;
+    for (work.stride = first_stride; work.stride; work.stride /= 2) {
+        work.sample = (count + work.stride - 1) / work.stride;
+        work.parts = TV_CLAMP(work.sample / LEAST_PART, 1, (size_t)ctx->threads);
+        if (work.stride < first_stride) TV_TRY(tv_parallel(ctx, work.sample / 2, 0, lead_newcomers, &work));
+        TV_TRY(count_sample(ctx, &work));
+        long sweeps =
+            lround(fmax(SWEEPS * pow((double)work.sample / FIRST_SAMPLE, -SWEEP_DECAY), LEAST_SWEEPS));
+        for (long s = 0; s < sweeps; s++) TV_TRY(sweep(ctx, &work));
+        tv_progress(ctx, "fitting trips", 1 / (double)work.stride);
+    }
+    return TV_OK;
+}

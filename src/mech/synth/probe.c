@@ -1,0 +1,124 @@
+#include "mech/synth/probe.h"
+
+/* A trip of middling length is followed in this many steps, and a long one in longer steps. */
+static const double USUAL_STEPS = 16, MOST_STEPS = 64;
+/* A trip gets its full weight in travel from this many median lengths on. */
+static const double FULL_LENGTH = 1;
+
+void tv_trace_outline(const tv_scales *scales, tv_line line, tv_trace *trace) {
+    tv_xy first = line.points[0], last = line.points[line.count - 1], low = first, high = first;
+    double length = 0;
+    for (size_t i = 1; i < line.count; i++) {
+        tv_xy point = line.points[i];
+        length += tv_xy_distance(line.points[i - 1], point);
+        low = (tv_xy){TV_MIN(low.x, point.x), TV_MIN(low.y, point.y)};
+        high = (tv_xy){TV_MAX(high.x, point.x), TV_MAX(high.y, point.y)};
+    }
+    trace->length = length;
+    trace->span = tv_xy_distance(low, high);
+    trace->crow = tv_xy_distance(first, last);
+    trace->ends[0] = tv_canvas_pixel(&scales->canvas, first);
+    trace->ends[1] = tv_canvas_pixel(&scales->canvas, last) + (uint32_t)tv_canvas_pixels(&scales->canvas);
+}
+
+double tv_step_length(const tv_scales *scales, double length) {
+    double step = scales->length.median / USUAL_STEPS;
+    while (step * MOST_STEPS < length) step *= 2;
+    return step;
+}
+
+/* Points close to the last one are passed over, so that the jitter of frequent fixes sets no heading. That
+ * also bounds the number of steps. */
+void tv_trace_steps(const tv_scales *scales, tv_line line, tv_trace *trace) {
+    double step = tv_step_length(scales, trace->length);
+    size_t count = 0;
+    for (size_t from = 0, to = 1; to < line.count; to++) {
+        if (to + 1 < line.count &&
+            4 * tv_xy_squared_distance(line.points[from], line.points[to]) < step * step)
+            continue;
+        tv_stretch stretch = tv_stretch_of(&scales->canvas, line.points[from], line.points[to], step);
+        for (int i = 0; i < stretch.count && count < TV_TRACE_MOST_STEPS; i++)
+            trace->steps[count++] =
+                (tv_entry){tv_stretch_place(&scales->canvas, &stretch, i), (float)stretch.metres};
+        from = to;
+    }
+    trace->step_count = count;
+}
+
+static size_t one_cell(uint32_t cell, tv_entry *entries) {
+    entries[0] = (tv_entry){cell, 1};
+    return 1;
+}
+
+size_t tv_between_knots(double rank, uint32_t first, uint32_t knots, tv_entry *entries) {
+    double spot = TV_CLAMP(rank, 0, 1) * (knots - 1);
+    uint32_t below = TV_MIN((uint32_t)spot, knots - 2);
+    entries[0] = (tv_entry){first + below, (float)(1 - (spot - below))};
+    entries[1] = (tv_entry){first + below + 1, (float)(spot - below)};
+    return 2;
+}
+
+static size_t by_rank(double rank, const tv_probe *probe, tv_entry *entries) {
+    return tv_between_knots(rank, 0, probe->cell_count, entries);
+}
+
+/* Every trip gets the same norm, except that short ones get less: they would outweigh the others where they
+ * run. */
+static size_t travel(const tv_scales *scales, const uint16_t *cell_of, const tv_trace *trace,
+                     tv_entry *entries) {
+    size_t last = 0;
+    uint32_t cell = cell_of[trace->steps[0].cell];
+    float weight = 0, sum = 0, squares = 0;
+    for (size_t i = 0; i < trace->step_count; i++) {
+        uint32_t next = cell_of[trace->steps[i].cell];
+        weight = weight * (float)(next == cell) + trace->steps[i].weight;
+        last += next != cell;
+        entries[last] = (tv_entry){cell = next, weight};
+    }
+    for (size_t i = 0; i <= last; i++)
+        sum += entries[i].weight, squares += entries[i].weight * entries[i].weight;
+    if (!(squares > 1e-6)) return 0;
+    double full = fmin(1, sum / (FULL_LENGTH * scales->length.median));
+    float scale = (float)(scales->norm == TV_L1 ? full / sum : sqrt(full / squares));
+    for (size_t i = 0; i <= last; i++) entries[i].weight *= scale;
+    return last + 1;
+}
+
+size_t tv_probe_trace(const tv_scales *scales, const tv_probe *probe, const uint16_t *cell_of,
+                      const tv_trace *trace, tv_entry *entries) {
+    switch (probe->kind) {
+    case TV_PROBE_TRAVEL:
+        return travel(scales, cell_of, trace, entries);
+    case TV_PROBE_ENDS:
+        for (size_t end = 0; end < TV_TRIP_ENDS; end++)
+            entries[end] =
+                (tv_entry){cell_of[trace->ends[end]], scales->norm == TV_L1 ? 0.5F : (float)M_SQRT1_2};
+        return TV_TRIP_ENDS;
+    case TV_PROBE_PAIRS:
+        return one_cell(cell_of[trace->ends[0]] * probe->zone_count + cell_of[trace->ends[1]], entries);
+    case TV_PROBE_OCTAVES:
+        return one_cell((uint32_t)TV_CLAMP(ilogb(trace->length + 1), 0, TV_OCTAVES - 1), entries);
+    case TV_PROBE_LENGTH:
+        return by_rank(tv_ruler_rank(scales->length, trace->length), probe, entries);
+    case TV_PROBE_SPAN:
+        return by_rank(tv_ruler_rank(scales->span, trace->span), probe, entries);
+    case TV_PROBE_CROW:
+        return by_rank(tv_ruler_rank(scales->span, trace->crow), probe, entries);
+    case TV_PROBE_DIRECTNESS:
+        return by_rank(pow(trace->crow / (trace->length + 1e-3), 2), probe, entries);
+    case TV_PROBE_START:
+        return one_cell(cell_of[trace->ends[0]] * (uint32_t)TV_START_HOURS + (uint32_t)trace->start_hour,
+                        entries);
+    case TV_PROBE_SPEED:
+        return one_cell((uint32_t)(tv_length_class(scales, trace->length) * TV_SPEED_STEPS) +
+                            (uint32_t)TV_CLAMP(trace->speed, 0, TV_SPEED_STEPS - 1),
+                        entries);
+    case TV_PROBE_PACE:
+        return tv_between_knots(
+            0.5 + (trace->speed - scales->usual_speed[tv_length_class(scales, trace->length)]) /
+                      (2 * TV_PACE_REACH),
+            2 * (uint32_t)(trace->start_hour % 24 * TV_DAY_PARTS / 24), 2, entries);
+    default:
+        return 0;
+    }
+}
