@@ -29,8 +29,9 @@ static tv_status survey_cells(void *data, size_t begin, size_t end, int worker) 
     const choice *work = data;
     for (size_t cell = begin; cell < end; cell++) {
         cell_state state = {TV_NONE, TV_NONE, TV_NONE, 0};
-        for (size_t i = work->grid->place_start[cell]; i < work->grid->place_start[cell + 1]; i++) {
-            uint32_t place = work->grid->places[i];
+        for (size_t i = work->grid->entry_start[cell]; i < work->grid->entry_start[cell + 1]; i++) {
+            if (!work->grid->entries[i].first_visit) continue;
+            uint32_t place = work->grid->entries[i].place;
             if (place >= work->remembered && work->shared[place]) {
                 if (!state.waiting++) state.first_waiting = place;
             } else if (work->places[place].centre == TV_NONE) {
@@ -84,8 +85,9 @@ static tv_status hand_out_centres(void *data, size_t begin, size_t end, int work
     (void)worker;
     const choice *work = data;
     for (size_t cell = begin; cell < end; cell++)
-        for (size_t i = work->grid->place_start[cell]; i < work->grid->place_start[cell + 1]; i++) {
-            uint32_t place = work->grid->places[i];
+        for (size_t i = work->grid->entry_start[cell]; i < work->grid->entry_start[cell + 1]; i++) {
+            if (!work->grid->entries[i].first_visit) continue;
+            uint32_t place = work->grid->entries[i].place;
             if (place >= work->remembered && work->shared[place])
                 work->places[place].centre = work->cells[cell].centre;
         }

@@ -24,16 +24,44 @@ int tv_cells_apart(const tv_place_grid *grid, size_t cell, tv_position position)
     return apart;
 }
 
+#define LATER_VISIT (UINT64_C(1) << 32)
+
 typedef struct {
     const tv_known_place *places;
-    tv_pair *order;
+    const tv_visits *visits;
+    const uint32_t *place_of;
+    tv_pair *of_places, *of_visits;
 } keying;
 
-static tv_status find_keys(void *data, size_t begin, size_t end, int worker) {
+static tv_status key_places(void *data, size_t begin, size_t end, int worker) {
     (void)worker;
     const keying *work = data;
-    for (size_t i = begin; i < end; i++) work->order[i] = (tv_pair){key_of(work->places[i].position), i};
+    for (size_t i = begin; i < end; i++) work->of_places[i] = (tv_pair){key_of(work->places[i].position), i};
     return TV_OK;
+}
+
+/* Leaves a key of 0 for a visit in its place's own cell. */
+static tv_status key_visits(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const keying *work = data;
+    for (size_t i = begin; i < end; i++) {
+        uint32_t place = work->place_of[i];
+        tv_position at = work->visits->position[i], first = work->places[place].position;
+        if (at.lat == first.lat && at.lon == first.lon) continue;
+        uint64_t key = key_of(at);
+        if (key != work->of_places[place].key) work->of_visits[i] = (tv_pair){key, LATER_VISIT | place};
+    }
+    return TV_OK;
+}
+
+static tv_status sorted_entries(tv_scope *scope, keying *work, size_t *count) {
+    TV_ALLOC(scope, work->of_places, *count + work->visits->count);
+    work->of_visits = work->of_places + *count;
+    TV_TRY(tv_parallel(scope->ctx, *count, 0, key_places, work));
+    TV_TRY(tv_parallel(scope->ctx, work->visits->count, 0, key_visits, work));
+    for (size_t i = 0; i < work->visits->count; i++)
+        if (work->of_visits[i].key) work->of_places[(*count)++] = work->of_visits[i];
+    return tv_sort_pairs(scope->ctx, work->of_places, *count);
 }
 
 /* The cells around one lie in nine runs of keys. As that cell's key rises so do they, so one sweep finds all.
@@ -55,21 +83,21 @@ static tv_status link_cells(tv_scope *scope, tv_place_grid *grid) {
     return TV_OK;
 }
 
-tv_status tv_place_grid_of(tv_scope *scope, const tv_mask_memory *memory, tv_place_grid *grid) {
+tv_status tv_place_grid_of(tv_scope *scope, const tv_mask_memory *memory, const tv_visits *visits,
+                           const uint32_t *place_of, tv_place_grid *grid) {
     TV_SCOPE(scratch, scope->ctx);
     size_t count = memory->places.count;
-    keying work = {memory->places.items};
+    keying work = {memory->places.items, visits, place_of};
+    TV_TRY(sorted_entries(scratch, &work, &count));
+    const tv_pair *order = work.of_places;
     *grid = (tv_place_grid){0};
-    TV_ALLOC(scratch, work.order, count);
-    TV_TRY(tv_parallel(scope->ctx, count, 0, find_keys, &work));
-    TV_TRY(tv_sort_pairs(scope->ctx, work.order, count));
     TV_ALLOC(scope, grid->key, count + 1);
-    TV_ALLOC(scope, grid->places, count);
-    TV_ALLOC(scope, grid->place_start, count + 1);
+    TV_ALLOC(scope, grid->entries, count);
+    TV_ALLOC(scope, grid->entry_start, count + 1);
     for (size_t i = 0; i < count; i++) {
-        if (!i || work.order[i].key != work.order[i - 1].key) grid->key[grid->count++] = work.order[i].key;
-        grid->places[i] = (uint32_t)work.order[i].value;
-        grid->place_start[grid->count] = (uint32_t)i + 1;
+        if (!i || order[i].key != order[i - 1].key) grid->key[grid->count++] = order[i].key;
+        grid->entries[i] = (tv_grid_entry){(uint32_t)order[i].value, !(order[i].value & LATER_VISIT)};
+        grid->entry_start[grid->count] = i + 1;
     }
     grid->key[grid->count] = UINT64_MAX; /* stops the sweep */
     return link_cells(scope, grid);

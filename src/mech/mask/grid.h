@@ -3,19 +3,27 @@
 #pragma once
 
 #include "mech/mask/memory.h"
+#include "mech/mask/visits.h"
 
 enum { TV_GRID_METRES = 50 };
 
-/* The cells that hold a place. */
+/* A place has one entry where it was first visited, and one for each visit of this run in another cell. */
+typedef struct {
+    uint32_t place;
+    bool first_visit;
+} tv_grid_entry;
+
+/* The cells that hold an entry. */
 typedef struct {
     size_t count;
     uint64_t *key;
-    uint32_t *places; /* cell by cell, and the oldest first in each */
-    uint32_t *place_start;
+    tv_grid_entry *entries; /* cell by cell */
+    size_t *entry_start;
     TV_VECTOR(uint32_t) around; /* for each cell, itself and those adjacent */
     size_t *around_start;
 } tv_place_grid;
 
-tv_status tv_place_grid_of(tv_scope *scope, const tv_mask_memory *memory, tv_place_grid *grid);
+tv_status tv_place_grid_of(tv_scope *scope, const tv_mask_memory *memory, const tv_visits *visits,
+                           const uint32_t *place_of, tv_place_grid *grid);
 /* How many cells from `cell` a position lies; 1 is adjacent. */
 int tv_cells_apart(const tv_place_grid *grid, size_t cell, tv_position position);

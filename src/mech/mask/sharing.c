@@ -18,7 +18,7 @@ typedef struct {
     const tv_people *people;
     const tv_friend_graph *graph;
     size_t shared_by;
-    bool *shared;
+    bool *shared;  /* for each entry of the grid */
     crowd *crowds; /* one for each worker */
 } search;
 
@@ -27,9 +27,9 @@ static void gather(const search *work, size_t cell, size_t enough, crowd *near) 
     near->count = 0;
     near->mark = (uint32_t)cell + 1;
     for (size_t a = grid->around_start[cell]; a < grid->around_start[cell + 1]; a++) {
-        const uint32_t *range = grid->place_start + grid->around.items[a];
+        const size_t *range = grid->entry_start + grid->around.items[a];
         for (size_t i = range[0]; i < range[1] && near->count < enough; i++) {
-            uint32_t person = work->people->owner.items[grid->places[i]];
+            uint32_t person = work->people->owner.items[grid->entries[i].place];
             if (near->seen_at[person] != near->mark) near->people[near->count++] = person;
             near->seen_at[person] = near->mark;
         }
@@ -68,11 +68,10 @@ static tv_status search_cells(void *data, size_t begin, size_t end, int worker) 
         work->shared_by == TV_SHARED_BY_ALL ? TV_MAX(people->present, (size_t)2) : work->shared_by + 1;
     for (size_t cell = begin; cell < end; cell++) {
         gather(work, cell, work->graph ? SIZE_MAX : enough, &near);
-        for (size_t i = work->grid->place_start[cell]; i < work->grid->place_start[cell + 1]; i++) {
-            uint32_t place = work->grid->places[i], person = people->owner.items[place];
+        for (size_t i = work->grid->entry_start[cell]; i < work->grid->entry_start[cell + 1]; i++) {
+            uint32_t person = people->owner.items[work->grid->entries[i].place];
             if (person < people->present && near.count > 1)
-                work->shared[place] =
-                    work->graph ? has_friends_in(work, person, &near) : near.count == enough;
+                work->shared[i] = work->graph ? has_friends_in(work, person, &near) : near.count == enough;
         }
     }
     return TV_OK;
@@ -82,7 +81,10 @@ tv_status tv_find_shared(tv_context *ctx, const tv_place_grid *grid, const tv_pe
                          const tv_friend_graph *graph, size_t shared_by, bool *shared) {
     TV_SCOPE(scratch, ctx);
     search work = {scratch, grid, people, graph, shared_by};
-    work.shared = shared;
+    size_t entries = grid->entry_start[grid->count];
+    TV_ALLOC(scratch, work.shared, entries);
     TV_ALLOC(scratch, work.crowds, (size_t)ctx->threads);
-    return tv_parallel(ctx, grid->count, 0, search_cells, &work);
+    TV_TRY(tv_parallel(ctx, grid->count, 0, search_cells, &work));
+    for (size_t i = 0; i < entries; i++) shared[grid->entries[i].place] |= work.shared[i];
+    return TV_OK;
 }
