@@ -1,0 +1,90 @@
+#include "mech/publish/habits.h"
+
+enum { VISITS, PRESENCE, ACTIONS, BANDS, LINKS, TAKEN, STATISTICS };
+
+static const double PARTS[STATISTICS] = {0.13, 0.11, 0.08, 0.05, 0.06, 0.04};
+
+typedef struct {
+    tv_day_rules rules;
+    tv_clusters clusters;
+    bool lists_routes;
+} habits_plan;
+
+static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
+    const habits_plan *plan = data;
+    const tv_clusters *clusters = &plan->clusters;
+    size_t timestamps = clusters->timestamp_count, districts = clusters->district_count;
+    size_t end = TV_MIN(day->at[day->count - 1].timestamp + 2, timestamps);
+    uint8_t route[TV_MOST_TIMESTAMPS];
+    tv_route_of_day(clusters, day, route);
+    tv_walker walker = TV_NEW_WALKER;
+    for (size_t t = day->at[0].timestamp; t < end; t++) {
+        size_t from = walker.cluster, to = route[t], mood = walker.mood;
+        if (from == TV_ABSENT && to == TV_ABSENT) continue;
+        tv_action action = tv_walk_to(&walker, route[t]);
+        if (t) tv_add(&bins[ACTIONS], (mood * TV_ACTIONS + action) * timestamps + t, 1);
+        if (to == TV_ABSENT) continue;
+        tv_add(&bins[VISITS], 2 * to + (action == TV_STAY), 1);
+        tv_add(&bins[PRESENCE], t * districts + clusters->district[to], 1);
+        if (from == TV_ABSENT || from == to) continue;
+        tv_add(&bins[BANDS], clusters->band[from][to], 1);
+        if (action == TV_MOVE)
+            tv_add(&bins[LINKS], clusters->district[from] * districts + clusters->district[to], 1);
+    }
+    return plan->lists_routes ? tv_add_key(&bins[TAKEN], route, 1) : TV_OK;
+}
+
+static tv_status add_unit(const void *plan, const tv_unit *unit, tv_bins *bins) {
+    return tv_tally_days(plan, unit, add_day, bins, TAKEN + ((const habits_plan *)plan)->lists_routes);
+}
+
+const tv_tally tv_publish_habits_tally = {"publish habits", add_unit, .needs_track = true};
+
+/* The norm of `amount` entries that each lie in a cell of their own. */
+static double apart(const tv_study *study, double amount) {
+    return tv_is_gaussian(study) ? sqrt(amount) : amount;
+}
+
+/* The norm of entries that share a few cells. */
+static double scattered(const tv_study *study, double amount) {
+    return tv_is_gaussian(study) ? pow(amount, 0.75) : amount;
+}
+
+void tv_habits_resolution(const tv_study *study, size_t *clusters, size_t *districts) {
+    const tv_census *census = &study->census;
+    double present = census->people * census->mean_present / (double)study->rules.times.count;
+    double noise = tv_study_deviation(study, PARTS[PRESENCE]) * apart(study, census->most_present);
+    *clusters =
+        (size_t)fmin(3.2 * sqrt(census->people / tv_study_deviation(study, PARTS[VISITS])), TV_MOST_CLUSTERS);
+    *districts = (size_t)TV_CLAMP(1.5 * sqrt(present / noise), 4, TV_MOST_DISTRICTS);
+}
+
+tv_status tv_measure_habits(const tv_study *study, const tv_clusters *clusters, tv_habits *habits) {
+    habits_plan *plan;
+    TV_ALLOC(study->scope, plan, 1);
+    plan->rules = study->rules;
+    plan->clusters = *clusters;
+    plan->lists_routes = tv_session_privacy(study->session).delta > 0;
+    size_t timestamps = clusters->timestamp_count, districts = clusters->district_count;
+    double present = study->census.most_present, moves = scattered(study, study->census.most_moves);
+    /* Leaving is an action too, where there are absences. */
+    double actions = fmax(1, fmin(1.5 * present, (double)timestamps - 1));
+    tv_statistic statistics[STATISTICS] = {
+        [VISITS] = {"visits to each cluster", 0, present, TV_CLIP, 2 * clusters->count},
+        [PRESENCE] = {"presence at each timestamp", 0, apart(study, present), TV_CLIP,
+                      timestamps * districts},
+        [ACTIONS] = {"staying, moving and returning", 0, apart(study, actions), TV_CLIP,
+                     timestamps * TV_MOODS * TV_ACTIONS},
+        [BANDS] = {"lengths of moves", 0, moves, TV_CLIP, TV_BANDS},
+        [LINKS] = {"moves between districts", 0, moves, TV_CLIP, districts * districts},
+        [TAKEN] = {"routes that many took", 0, 1, TV_CLIP, .key_size = timestamps,
+                   .most_keys = study->rules.most_days, .delta_share = 0.5},
+    };
+    for (size_t s = 0; s < STATISTICS; s++) statistics[s].share = PARTS[s] * study->budget;
+    tv_noisy noisy[STATISTICS] = {0};
+    tv_query query = {&tv_publish_habits_tally, plan, sizeof *plan, statistics, TAKEN + plan->lists_routes};
+    TV_TRY(tv_measure(study->scope, study->session, &query, noisy));
+    *habits =
+        (tv_habits){noisy[VISITS], noisy[PRESENCE], noisy[ACTIONS], noisy[BANDS], noisy[LINKS], noisy[TAKEN]};
+    return TV_OK;
+}

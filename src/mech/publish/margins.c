@@ -1,0 +1,79 @@
+#include "mech/publish/margins.h"
+
+/* The margins in order: these, then presence by timestamp and district, then by timestamp and cluster. */
+enum { PEOPLE, COMPLETE, BANDS, VISITS = BANDS + TV_BANDS, PRESENCE = VISITS + TV_MOST_CLUSTERS };
+
+static size_t district_margin(const tv_clusters *clusters, size_t timestamp, size_t cluster) {
+    return PRESENCE + timestamp * (clusters->district_count + clusters->count) + clusters->district[cluster];
+}
+
+static size_t cluster_margin(const tv_clusters *clusters, size_t timestamp, size_t cluster) {
+    return PRESENCE + timestamp * (clusters->district_count + clusters->count) + clusters->district_count +
+           cluster;
+}
+
+static void set(tv_margins *margins, size_t margin, double sum, double deviation) {
+    margins->shortfall[margin] += sum;
+    margins->precision[margin] = 1 / (deviation * deviation);
+}
+
+tv_status tv_margins_new(tv_scope *scope, const tv_model *model, tv_margins *margins) {
+    const tv_clusters *clusters = model->clusters;
+    const tv_habits *habits = model->habits;
+    size_t timestamps = clusters->timestamp_count;
+    *margins = (tv_margins){clusters, PRESENCE + timestamps * (clusters->district_count + clusters->count)};
+    TV_ALLOC(scope, margins->shortfall, margins->count);
+    TV_ALLOC(scope, margins->precision, margins->count);
+    TV_ALLOC(scope, margins->scratch, margins->count);
+    set(margins, PEOPLE, model->census.people, model->census.deviation / 8);
+    set(margins, COMPLETE, model->census.complete, model->census.deviation);
+    for (size_t b = 0; b < TV_BANDS; b++)
+        set(margins, BANDS + b, habits->bands.values[b], habits->bands.deviation * 1);
+    for (size_t c = 0; c < clusters->count; c++)
+        for (size_t t = 0; t < timestamps; t++) {
+            double people = model->presence[t][c];
+            set(margins, VISITS + c, people, habits->visits.deviation * 1);
+            set(margins, district_margin(clusters, t, c), people, habits->presence.deviation * 0.5);
+            /* A cluster's part of its district is not measured for each timestamp, so it is held loosely. */
+            set(margins, cluster_margin(clusters, t, c), people,
+                habits->presence.deviation * 0.5 + people / 4);
+        }
+    return TV_OK;
+}
+
+static void note(const tv_margins *margins, tv_footprint *print, size_t margin) {
+    if (!margins->scratch[margin]++) print->terms[print->count++].margin = (uint32_t)margin;
+}
+
+static void trace(const tv_margins *margins, const uint8_t *route, tv_footprint *print) {
+    const tv_clusters *clusters = margins->clusters;
+    note(margins, print, PEOPLE);
+    if (!memchr(route, TV_ABSENT, clusters->timestamp_count)) note(margins, print, COMPLETE);
+    for (size_t t = 0; t < clusters->timestamp_count; t++) {
+        if (route[t] == TV_ABSENT) continue;
+        note(margins, print, VISITS + route[t]);
+        note(margins, print, district_margin(clusters, t, route[t]));
+        note(margins, print, cluster_margin(clusters, t, route[t]));
+        if (t && route[t - 1] != TV_ABSENT && route[t - 1] != route[t])
+            note(margins, print, BANDS + clusters->band[route[t - 1]][route[t]]);
+    }
+    for (struct tv_term *term = print->terms; term < print->terms + print->count; term++) {
+        term->amount = margins->scratch[term->margin];
+        margins->scratch[term->margin] = 0;
+        print->stiffness += margins->precision[term->margin] * term->amount * term->amount;
+    }
+}
+
+tv_status tv_footprints_new(tv_scope *scope, const tv_margins *margins, tv_routes routes,
+                            tv_footprint **prints) {
+    size_t timestamps = margins->clusters->timestamp_count;
+    struct tv_term *terms;
+    TV_ALLOC(scope, *prints, routes.count);
+    TV_ALLOC(scope, terms, routes.count * (2 + 2 * timestamps + TV_MIN(2 * timestamps, PRESENCE)));
+    for (size_t r = 0; r < routes.count; r++) {
+        (*prints)[r].terms = terms;
+        trace(margins, routes.clusters + r * timestamps, &(*prints)[r]);
+        terms += (*prints)[r].count;
+    }
+    return TV_OK;
+}

@@ -1,0 +1,23 @@
+/* Which listed route a day is nearest to: the one with the least sum of squared distances over the
+ * timestamps. Where only one of the two is present, they are taken to be `spread` apart. */
+#pragma once
+
+#include "mech/publish/model.h"
+
+enum { TV_MOST_ROUTES = 2048 };
+
+/* One block with no pointer, fit for a plan. */
+typedef struct {
+    size_t size; /* in bytes */
+    size_t count, stride;
+    float spread;
+    /* Rows of `stride` numbers: the cost of an empty day, and then x, y and presence for each timestamp. */
+    float rows[];
+} tv_route_finder;
+
+/* For 1 to TV_MOST_ROUTES routes. */
+tv_status tv_route_finder_new(tv_scope *scope, const tv_clusters *clusters, tv_routes routes,
+                              tv_route_finder **finder);
+size_t tv_nearest_route(const tv_route_finder *finder, const tv_day *day);
+/* The mean distance over the timestamps at which both are present, or the spread if there is none. */
+double tv_route_distance(const tv_route_finder *finder, size_t route, const tv_day *day);

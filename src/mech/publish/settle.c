@@ -1,0 +1,85 @@
+/* Steps 5 and 6: from noisy counts to whole numbers that agree with everything else that was measured. */
+#include "base/sort.h"
+#include "mech/publish/counts.h"
+#include "mech/publish/margins.h"
+#include "mech/publish/series.h"
+
+enum { SWEEPS = 40 };
+
+typedef struct {
+    double mean, variance, low, high, people;
+} belief;
+
+/* Isotonic regression of the counts, in the order that was expected before they were measured. */
+static tv_status find_trend(tv_scope *scratch, const tv_route_list *list, const double *measured,
+                            double *trend) {
+    size_t count = list->routes.count;
+    tv_pair *order;
+    double *ordered;
+    TV_ALLOC(scratch, order, count);
+    TV_ALLOC(scratch, ordered, count);
+    for (size_t r = 0; r < count; r++) order[r] = (tv_pair){tv_key_of_double(list->expected[r]), r};
+    TV_TRY(tv_sort_pairs(scratch->ctx, order, count));
+    for (size_t i = 0; i < count; i++) ordered[i] = measured[order[i].value];
+    TV_TRY(tv_isotonic(scratch->ctx, ordered, count));
+    for (size_t i = 0; i < count; i++) trend[order[i].value] = fmax(0, ordered[i]);
+    return TV_OK;
+}
+
+/* Combines each count with the trend by inverse variance. The trend's is what the noise does not explain of
+ * the scatter around it, and grows with the count. */
+static void combine(const tv_noisy_counts *noisy, const double *trend, size_t count, belief *beliefs) {
+    double noise = tv_square(noisy->deviation), scatter = 0, size = 1e-9;
+    for (size_t r = 0; r < count; r++)
+        scatter += tv_square(noisy->people[r] - trend[r]) - noise, size += trend[r];
+    for (size_t r = 0; r < count; r++) {
+        double measured = noisy->people[r];
+        double variance = fmax(1, scatter / size) * (trend[r] + 1), trust = variance / (variance + noise);
+        beliefs[r] = (belief){trend[r] + trust * (measured - trend[r]), trust * noise,
+                              fmax(0, measured - noisy->margin * 1), fmax(0, measured + noisy->margin * 1)};
+    }
+}
+
+/* Least squares over the beliefs and the margins together, one route at a time, each within its interval. */
+static tv_status fit(tv_scope *scratch, const tv_model *model, tv_routes routes, belief *beliefs) {
+    tv_margins margins;
+    tv_footprint *prints;
+    TV_TRY(tv_margins_new(scratch, model, &margins));
+    TV_TRY(tv_footprints_new(scratch, &margins, routes, &prints));
+    for (size_t r = 0; r < routes.count; r++)
+        tv_margins_add(&margins, &prints[r], beliefs[r].people = beliefs[r].mean);
+    double loose = 1;
+    for (int sweep = 0; sweep < SWEEPS; sweep++)
+        for (size_t r = 0; r < routes.count; r++) {
+            belief *b = &beliefs[r];
+            double slope =
+                tv_margins_demand(&margins, &prints[r]) + (b->mean - b->people) / b->variance / loose;
+            double people = TV_CLAMP(b->people + slope / (prints[r].stiffness + 1 / b->variance / loose),
+                                     b->low, b->high);
+            tv_margins_add(&margins, &prints[r], people - b->people);
+            b->people = people;
+        }
+    return TV_OK;
+}
+
+tv_status tv_settle_counts(tv_context *ctx, const tv_model *model, const tv_route_list *list,
+                           const tv_noisy_counts *noisy, tv_route_count *counts) {
+    TV_SCOPE(scratch, ctx);
+    size_t count = list->routes.count;
+    double *trend;
+    belief *beliefs;
+    TV_ALLOC(scratch, trend, count);
+    TV_ALLOC(scratch, beliefs, count);
+    TV_TRY(find_trend(scratch, list, noisy->people, trend));
+    combine(noisy, trend, count, beliefs);
+    TV_TRY(fit(scratch, model, list->routes, beliefs));
+    /* Each rounding's remainder is carried to the next route, so that ranges of the list keep their sums. */
+    double carried = 0;
+    for (size_t r = 0; r < count; r++) {
+        const belief *b = &beliefs[r];
+        double whole = TV_CLAMP(round(b->people + carried), floor(b->people), ceil(b->people));
+        carried += b->people - whole;
+        counts[r] = (tv_route_count){(int64_t)whole, (int64_t)floor(b->low), (int64_t)ceil(b->high)};
+    }
+    return TV_OK;
+}

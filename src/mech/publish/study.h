@@ -1,0 +1,40 @@
+/* What the steps of one release share. All of it is public or noisy. */
+#pragma once
+
+#include "mech/publish/days.h"
+#include "tally/locate.h"
+
+typedef struct {
+    double people, deviation;        /* present at some timestamp */
+    double complete;                 /* those present at all; equal to `people` where no absence stands out */
+    double mean_present;             /* timestamps in a day */
+    double most_present, most_moves; /* what few days exceed */
+} tv_census;
+
+typedef struct {
+    tv_scope *scope;
+    tv_session *session;
+    tv_location location;
+    tv_day_rules rules;
+    tv_census census;
+    double budget; /* the share that was left after the census; later steps take parts of this */
+} tv_study;
+
+static inline double tv_square(double value) {
+    return value * value;
+}
+static inline bool tv_is_gaussian(const tv_study *study) {
+    return tv_session_norm(study->session) == TV_L2;
+}
+/* The noise that a part of the budget buys for a bound of 1. */
+static inline double tv_study_deviation(const tv_study *study, double part) {
+    return tv_session_deviation(study->session, part * study->budget);
+}
+static inline bool tv_has_absences(const tv_census *census) {
+    return census->complete < census->people;
+}
+
+/* Counts those who are present, and how much their days hold. Refuses where they are too few. */
+tv_status tv_take_census(tv_study *study);
+/* Plan: a tv_day_rules. */
+extern const tv_tally tv_publish_census_tally;
