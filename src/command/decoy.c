@@ -1,0 +1,235 @@
+#include "command/command.h"
+#include "command/decoy_release.h"
+#include "mech/decoy/build.h"
+#include "release/save.h"
+#include "stay/trips.h"
+
+enum { USUAL_K = 5, USUAL_CROWD = 16 };
+/* The operator is warned where a guess is this much more often right than a blind one. */
+static const double NOTABLE_ADVANTAGE = 0.08;
+
+typedef struct {
+    tv_paths history;
+    const char *answers, *withheld, *places, *wordnet;
+    int64_t rounding;
+    bool rebuild;
+    tv_decoy_rules rules;
+} decoy_settings;
+
+#define AT(field) offsetof(decoy_settings, field)
+
+static const tv_option options[] = {
+    {{"history", "INPUT", NULL, "past trips to draw the sets from; only the first run reads it"},
+     TV_OPTION_PATHS,
+     AT(history)},
+    {{"answers", "FILE", NULL, "write which member stands for which trip to this private file"},
+     TV_OPTION_TEXT,
+     AT(answers)},
+    {{"withheld", "FILE", NULL, "write the trips that got no set, and why, to this private file"},
+     TV_OPTION_TEXT,
+     AT(withheld)},
+    {{"k", "N", NULL, "members of a set; 5, or as frozen", 'k'},
+     TV_OPTION_INTEGER,
+     AT(rules.k),
+     2,
+     TV_MOST_MEMBERS},
+    {{"places", "FILE", NULL, "public places with categories, for the filter of meaning"},
+     TV_OPTION_TEXT,
+     AT(places)},
+    {{"wordnet", "DIR", NULL, "WordNet's files; else $WNSEARCHDIR, else /usr/share/wordnet"},
+     TV_OPTION_TEXT,
+     AT(wordnet)},
+    {{"round", "DURATION", "15m", "starts are rounded down to this"},
+     TV_OPTION_DURATION,
+     AT(rounding),
+     TV_MINUTE,
+     TV_DAY},
+    {{"rebuild", NULL, NULL, "replace the frozen sets; a trip hidden in both old and new ones is exposed"},
+     TV_OPTION_FLAG,
+     AT(rebuild)},
+    {{"crowd", "N", NULL, "trips behind each route; 16, or 32 where k is under 4"},
+     TV_OPTION_INTEGER,
+     AT(rules.crowd),
+     8,
+     10000},
+    {{"separation", "DISTANCE", "200m", "the least mean distance between two members"},
+     TV_OPTION_DISTANCE,
+     AT(rules.separation),
+     1,
+     1e6},
+    {{"candidates", "N", "6", "pieces drawn at random for each stretch of a route"},
+     TV_OPTION_INTEGER,
+     AT(rules.candidates),
+     2,
+     TV_MOST_CANDIDATES},
+    {{"min-overlap", "SHARE", "0.25", "filter of time: overlap of the hours of the day"},
+     TV_OPTION_NUMBER,
+     AT(rules.thresholds.min_overlap),
+     0,
+     1},
+    {{"min-common", "SHARE", "0.6", "filter of space: the longest common subsequence"},
+     TV_OPTION_NUMBER,
+     AT(rules.thresholds.min_common),
+     0,
+     1},
+    {{"match", "DISTANCE", "50m", "filter of space: points this close are common"},
+     TV_OPTION_DISTANCE,
+     AT(rules.thresholds.match),
+     1,
+     1e6},
+    {{"min-meaning", "SHARE", "0.6", "filter of meaning: Wu-Palmer similarity of the places passed"},
+     TV_OPTION_NUMBER,
+     AT(rules.thresholds.min_meaning),
+     0,
+     1},
+    {{"max-width", "DISTANCE", "50m", "filter of area: the area between two pieces, over their length"},
+     TV_OPTION_DISTANCE,
+     AT(rules.thresholds.max_width),
+     1,
+     1e6},
+    {0},
+};
+
+static tv_status check_private_file(const tv_request *request, const char *option, const char *path) {
+    const decoy_settings *settings = request->settings;
+    const char *places = settings->places;
+    if (!path) return TV_OK;
+    TV_TRY(tv_check_not_replaced(request, option, path, &settings->history));
+    TV_TRY(tv_check_not_replaced(request, option, path, &(tv_paths){&places, places != NULL}));
+    return tv_check_private_path(request, option, path);
+}
+
+static tv_status check_settings(const tv_request *request, const decoy_settings *settings) {
+    TV_TRY(check_private_file(request, "answers", settings->answers));
+    TV_TRY(check_private_file(request, "withheld", settings->withheld));
+    bool same = false;
+    if (settings->answers && settings->withheld)
+        TV_TRY(tv_path_within(request->ctx, settings->withheld, settings->answers, &same));
+    return same ? tv_fail(request->ctx, TV_BAD_USAGE, "--answers and --withheld need a file each") : TV_OK;
+}
+
+static bool same_paths(const tv_paths *a, const tv_paths *b) {
+    size_t i = 0;
+    while (i < a->count && i < b->count && strcmp(a->items[i], b->items[i]) == 0) i++;
+    return i == a->count && i == b->count;
+}
+
+static tv_status freeze_sets(const tv_request *request, const tv_table *input, tv_frozen *frozen) {
+    TV_SCOPE(scratch, request->ctx);
+    const decoy_settings *settings = request->settings;
+    if (!settings->history.count)
+        return tv_fail(
+            request->ctx, TV_BAD_USAGE,
+            "sets for the data set '%s' have to be drawn first: give --history, with past trips of many "
+            "people. It may be the input itself.",
+            request->dataset);
+    tv_table trips = *input;
+    tv_places places;
+    tv_decoy_history history = {&trips, &request->read.zone};
+    if (settings->places) {
+        TV_TRY(tv_wordnet_open(scratch, settings->wordnet, &history.wordnet));
+        TV_TRY(tv_read_places(scratch, &request->read, settings->places, &places));
+        history.places = &places;
+    }
+    if (!same_paths(&settings->history, &request->inputs)) {
+        TV_TRY(tv_read_table(scratch, &request->read, &settings->history, &trips, NULL));
+        TV_TRY(tv_cut_into_trips(scratch, &trips));
+    }
+    TV_TRY(tv_require_people(request, &trips));
+    tv_decoy_rules rules = settings->rules;
+    if (!rules.k) rules.k = USUAL_K;
+    /* The fewer the members, the more a guess gains from sampling error in their popularity. */
+    if (!rules.crowd) rules.crowd = rules.k < 4 ? 2 * USUAL_CROWD : USUAL_CROWD;
+    TV_TRY(tv_frozen_discard(frozen));
+    return tv_freeze_sets(frozen, &rules, &history);
+}
+
+static tv_status keep_sets(const tv_request *request, const tv_frozen_summary *summary) {
+    const decoy_settings *settings = request->settings;
+    if (settings->rules.k && settings->rules.k != summary->rules.k)
+        return tv_fail(
+            request->ctx, TV_REFUSED,
+            "the sets of the data set '%s' are frozen at k = %d, and a trip that is hidden in two different "
+            "sets is exposed.\nLeave out -k; or, for trips that were never sent, name another --dataset or "
+            "use --rebuild.",
+            request->dataset, (int)summary->rules.k);
+    if (settings->history.count)
+        tv_notice(
+            request->ctx,
+            "Using the frozen sets of the data set '%s', so the history, places and thresholds are not read. "
+            "For another area, name another --dataset.",
+            request->dataset);
+    return TV_OK;
+}
+
+static tv_status tell_operator(const tv_request *request, const tv_selection *selection, int64_t k,
+                               tv_text *outcome) {
+    size_t withheld = selection->withheld.count, unlike = 0;
+    for (size_t i = 0; i < withheld; i++) unlike += selection->withheld.items[i].reason == TV_UNLIKE_HISTORY;
+    const char *reasons = tv_format(
+        request->scope, "%zu unlike anything in the history, and %zu where the history is too thin for a set",
+        unlike, withheld - unlike);
+    if (!reasons) return TV_FAILED;
+    if (!selection->count)
+        return tv_fail(
+            request->ctx, TV_REFUSED,
+            "every trip is withheld: %s.\nSets drawn from a longer history of this area would help.",
+            reasons);
+    if (withheld)
+        tv_notice(request->ctx, "Withheld %zu trip%s (private): %s. --withheld FILE lists them.", withheld,
+                  withheld == 1 ? "" : "s", reasons);
+    tv_chance chance = tv_chance_of_release(selection->shown, selection->count);
+    if (chance.expected > 1 / (double)k + NOTABLE_ADVANTAGE)
+        tv_notice(request->ctx,
+                  "Warning: few people stand behind these routes, so their popularity is uncertain, and a "
+                  "guess may be "
+                  "right %.0f%% of the time. A history of more people would help.",
+                  100 * chance.expected);
+    tv_text_printf(outcome,
+                   "Hid %zu of %zu trips, each in a set of %d. The best-informed guess is right about %.0f%% "
+                   "of the time.\n",
+                   selection->count, selection->count + withheld, (int)k, 100 * chance.expected);
+    return TV_OK;
+}
+
+static tv_status run(tv_request *request, tv_result *result) {
+    TV_SCOPE(scratch, request->ctx);
+    const decoy_settings *settings = request->settings;
+    tv_table trips;
+    TV_TRY(check_settings(request, settings));
+    TV_TRY(tv_request_read(request->scope, request, &trips));
+    TV_TRY(tv_cut_into_trips(request->scope, &trips));
+    if (!trips.trip_count)
+        return tv_fail(
+            request->ctx, TV_FAILED,
+            "the input has no trips: nobody in it moves. 'trajveil inspect' shows how it was read.");
+
+    tv_frozen frozen;
+    tv_selection selection;
+    TV_TRY(tv_frozen_open(scratch, request->state, request->dataset, &frozen));
+    TV_TRY(frozen.summary && !settings->rebuild ? keep_sets(request, frozen.summary)
+                                                : freeze_sets(request, &trips, &frozen));
+    TV_TRY(tv_select_sets(&frozen, &trips, settings->rounding, &selection));
+    TV_TRY(tell_operator(request, &selection, frozen.summary->rules.k, &result->text));
+    TV_TRY(tv_frozen_commit(&frozen));
+
+    if (settings->answers) TV_TRY(tv_add_decoy_answers(result, settings->answers, &selection, &trips));
+    if (settings->withheld) TV_TRY(tv_add_withheld_trips(result, settings->withheld, &selection, &trips));
+    return tv_add_decoy_release(result, selection.shown, selection.count, frozen.summary, settings->rounding);
+}
+
+const tv_command tv_decoy_command = {
+    .info =
+        {.name = "decoy",
+         .summary = "hide each trip among k equally likely routes",
+         .arguments = "INPUT... --history INPUT -o DIR --answers FILE [-k 5 --places FILE]",
+         .example = "trajveil decoy today.csv --history last-year.csv -o sets --answers answers.csv",
+         .details =
+             "The first run draws sets of routes from the history and freezes them in the state folder.\n"
+             "Each trip then only selects its set. The result is still personal data, for one recipient."},
+    .takes = TV_TAKES_INPUT | TV_TAKES_DATASET,
+    .output = TV_OUTPUT_FOLDER,
+    .options = options,
+    .settings_size = sizeof(decoy_settings),
+    .run = run,
+};

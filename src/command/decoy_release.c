@@ -1,0 +1,176 @@
+#include "command/decoy_release.h"
+
+#include "release/receipt.h"
+#include "report/report.h"
+
+enum { MOST_DRAWN_ROUTES = 1500 };
+
+static const char *const NOT_PROTECTED[] = {
+    "Roughly where and when. A set shows the part of town and the rounded start of the real trip.",
+    "A trip that the recipient already holds, in whole or in part. Someone who knows where it began, or "
+    "whose it "
+    "is and where they live, may rule members out.",
+    "What the hour gives away. The chances count all hours together, and a member that is unusual at that "
+    "hour "
+    "is less likely.",
+    "Several trips that are known to be one person's, such as a daily commute or one trip that begins where "
+    "the "
+    "last ended. Their sets can be compared.",
+    "The people of the history. They have only the cover of their crowd: a route shows a way that several "
+    "people "
+    "took.",
+    "A trip that was also hidden in other sets, from another state folder, another data set or before a "
+    "rebuild. "
+    "Two such sets have little in common but the real way.",
+    NULL,
+};
+
+tv_chance tv_chance_of_release(const tv_shown_set *shown, size_t count) {
+    tv_chance chance = {0};
+    for (size_t i = 0; i < count; i++) {
+        chance.expected += shown[i].set->chance.expected / (double)count;
+        chance.high = fmax(chance.high, shown[i].set->chance.high);
+    }
+    return chance;
+}
+
+static tv_status add_sets(tv_result *result, const tv_shown_set *shown, size_t count) {
+    size_t rows = 0;
+    for (size_t s = 0; s < count; s++) rows += shown[s].set->point_count;
+    int64_t *set, *member, *time;
+    tv_position *position;
+    TV_ALLOC(result->scope, set, rows);
+    TV_ALLOC(result->scope, member, rows);
+    TV_ALLOC(result->scope, time, rows);
+    TV_ALLOC(result->scope, position, rows);
+    for (size_t s = 0, row = 0; s < count; s++)
+        for (size_t i = 0; i < shown[s].set->point_count; i++, row++) {
+            const tv_frozen_point *point = &shown[s].set->points[i];
+            set[row] = (int64_t)s + 1, member[row] = point->member + 1;
+            time[row] = shown[s].start + point->seconds * TV_SECOND, position[row] = point->position;
+        }
+    return tv_result_add_sheet(result, "sets.csv",
+                               TV_SHEET(rows, {"set", TV_COLUMN_INTEGER, set, .per_line = true},
+                                        {"member", TV_COLUMN_INTEGER, member, .per_line = true},
+                                        {"time", TV_COLUMN_TIME, time}, {"", TV_COLUMN_POSITION, position}));
+}
+
+static tv_status draw_set(tv_context *ctx, tv_shown_set shown, size_t number, json_t *sets) {
+    TV_SCOPE(scratch, ctx);
+    const tv_frozen_set *set = shown.set;
+    tv_position *positions;
+    TV_ALLOC(scratch, positions, set->point_count);
+    json_t *members = json_array();
+    TV_JSON_PUSH(ctx, sets,
+                 json_pack("{sI sI so}", "set", (json_int_t)number, "start", (json_int_t)shown.start,
+                           "members", members));
+    for (size_t i = 0, count = 0; i < set->point_count; i++) {
+        positions[count++] = set->points[i].position;
+        if (i + 1 < set->point_count && set->points[i + 1].member == set->points[i].member) continue;
+        TV_JSON_PUSH(ctx, members,
+                     json_pack("{so si}", "path", tv_report_path(ctx, positions, count), "seconds",
+                               (int)set->points[i].seconds));
+        count = 0;
+    }
+    return TV_OK;
+}
+
+static double rounded_up(double chance) {
+    return ceil(chance * 1000) / 1000;
+}
+
+static tv_status make_receipt(tv_scope *scope, const tv_frozen_summary *summary, tv_chance chance,
+                              size_t count, int64_t rounding, json_t **receipt) {
+    const tv_decoy_rules *rules = &summary->rules;
+    const tv_thresholds *limits = &rules->thresholds;
+    int k = (int)rules->k;
+    tv_promise promise = {"decoy", "trip", true, .not_protected = NOT_PROTECTED};
+    promise.guarantee_text = tv_format(scope,
+                                       "Each trip is shown as a set of %d routes, one of which stands for "
+                                       "it. The set is the same whichever member "
+                                       "that is, because all were drawn from a history before the trip was "
+                                       "seen, and in that history they are about "
+                                       "equally popular. A blind guess is right %.0f%% of the time. Someone "
+                                       "who knows how popular each route truly "
+                                       "is, which the history only samples, is right about %.0f%% of the "
+                                       "time, and up to %.0f%% in the weakest set. "
+                                       "This is k-anonymity, which is weaker than differential privacy.",
+                                       k, 100.0 / k, 100 * chance.expected, 100 * chance.high);
+    if (!promise.guarantee_text) return TV_FAILED;
+    promise.guarantee_figures =
+        json_pack("{ss si sf sf sf}", "kind", "k-anonymity", "k", k, "blind_chance", 1.0 / k,
+                  "typical_chance", rounded_up(chance.expected), "worst_chance", rounded_up(chance.high));
+    TV_TRY(tv_json_own(scope, promise.guarantee_figures));
+    promise.settings = json_pack(
+        "{si si si si sf sI sf sf sf sf sf ss}", "k", k, "trips_in_a_crowd", (int)rules->crowd,
+        "least_people_in_a_crowd", TV_CROWD_PEOPLE, "candidates", (int)rules->candidates, "separation_m",
+        rules->separation, "start_rounded_to_s", (json_int_t)(rounding / TV_SECOND), "min_overlap",
+        limits->min_overlap, "min_common", limits->min_common, "match_m", limits->match, "max_width_m",
+        limits->max_width, "min_meaning", limits->min_meaning, "meaning_filter",
+        summary->has_meaning ? "on" : "off, since no places with categories were given");
+    TV_TRY(tv_json_own(scope, promise.settings));
+    promise.results = json_pack(
+        "{sI ss}", "sets", (json_int_t)count, "how_to_read",
+        "Each set stands for one trip. Its members all start at that trip's rounded time, and go at "
+        "their own typical pace. None is the trip itself, or any one person's trip.");
+    TV_TRY(tv_json_own(scope, promise.results));
+    return tv_receipt_new(scope, &promise, receipt);
+}
+
+tv_status tv_add_decoy_release(tv_result *result, const tv_shown_set *shown, size_t count,
+                               const tv_frozen_summary *summary, int64_t rounding) {
+    json_t *receipt, *data = json_pack("{s[]}", "sets");
+    TV_TRY(tv_json_own(result->scope, data));
+    size_t drawn = TV_MIN(count, MOST_DRAWN_ROUTES / (size_t)summary->rules.k);
+    for (size_t i = 0; i < drawn; i++)
+        TV_TRY(draw_set(result->scope->ctx, shown[i * count / drawn], i * count / drawn + 1,
+                        json_object_get(data, "sets")));
+    TV_TRY(add_sets(result, shown, count));
+    TV_TRY(
+        make_receipt(result->scope, summary, tv_chance_of_release(shown, count), count, rounding, &receipt));
+    return tv_result_finish_release(result, receipt, "decoy", data);
+}
+
+tv_status tv_add_decoy_answers(tv_result *result, const char *path, const tv_selection *selection,
+                               const tv_table *trips) {
+    int64_t *set, *member;
+    uint32_t *user, *trip;
+    TV_ALLOC(result->scope, set, selection->count);
+    TV_ALLOC(result->scope, member, selection->count);
+    TV_ALLOC(result->scope, user, selection->count);
+    TV_ALLOC(result->scope, trip, selection->count);
+    for (size_t i = 0; i < selection->count; i++) {
+        const tv_trip_fate *fate = &selection->hidden[i];
+        set[i] = (int64_t)i + 1, member[i] = fate->member + 1, user[i] = fate->person, trip[i] = fate->trip;
+    }
+    return tv_result_add_private_sheet(result, path,
+                                       TV_SHEET(selection->count, {"set", TV_COLUMN_INTEGER, set},
+                                                {"member", TV_COLUMN_INTEGER, member},
+                                                {"user", TV_COLUMN_LABEL, user, trips->person_id},
+                                                {"trip", TV_COLUMN_LABEL, trip, trips->trip_id}));
+}
+
+tv_status tv_add_withheld_trips(tv_result *result, const char *path, const tv_selection *selection,
+                                const tv_table *trips) {
+    size_t count = selection->withheld.count;
+    uint32_t *user, *trip, *reason;
+    int64_t *time;
+    tv_span *reasons;
+    TV_ALLOC(result->scope, user, count);
+    TV_ALLOC(result->scope, trip, count);
+    TV_ALLOC(result->scope, time, count);
+    TV_ALLOC(result->scope, reason, count);
+    TV_ALLOC(result->scope, reasons, TV_WITHHOLDING_REASONS);
+    reasons[TV_UNLIKE_HISTORY] = tv_span_of("unlike_history"),
+    reasons[TV_THIN_HISTORY] = tv_span_of("thin_history");
+    for (size_t i = 0; i < count; i++) {
+        const tv_trip_fate *fate = &selection->withheld.items[i];
+        user[i] = fate->person, trip[i] = fate->trip, reason[i] = fate->reason;
+        time[i] = tv_table_trip(trips, fate->trip).time[0];
+    }
+    return tv_result_add_private_sheet(result, path,
+                                       TV_SHEET(count, {"user", TV_COLUMN_LABEL, user, trips->person_id},
+                                                {"trip", TV_COLUMN_LABEL, trip, trips->trip_id},
+                                                {"time", TV_COLUMN_TIME, time},
+                                                {"reason", TV_COLUMN_LABEL, reason, reasons}));
+}

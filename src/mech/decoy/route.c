@@ -1,0 +1,112 @@
+#include "mech/decoy/route.h"
+
+#include "base/parallel.h"
+#include "mech/decoy/finish.h"
+
+/* The first try has the crowd's own people; each further one also guests, and the next central trip. */
+enum { TRIES = 4 };
+/* In metres. A good seam is within the width of a street, and ends the search. */
+static const double GOOD_SEAM = 25, WIDEST_SEAM = 60, WIDEST_SEAM_OF_LENGTH = 0.01;
+static const double LEAST_REACH = 1000, REACH_OF_LENGTH = 0.5, REACH_PAST_CROWD = 300;
+
+typedef struct {
+    tv_pool pool;
+    tv_draft drafts[2];
+    tv_finished finished;
+    TV_VECTOR(tv_pair) people;
+} workbench;
+
+typedef struct {
+    tv_scope *scope, *scratch;
+    const tv_decoy_source *source;
+    tv_route *routes;
+    workbench *benches;
+} drawing;
+
+static double draft_length(const tv_draft *draft) {
+    return tv_line_length((tv_line){draft->points, draft->count});
+}
+
+/* NULL where no try is good enough. */
+static const tv_draft *best_draft(workbench *bench) {
+    tv_pool *pool = &bench->pool;
+    tv_draft *best = NULL, *draft = &bench->drafts[0];
+    for (size_t try = 0; try < TRIES && !(best && best->widest_seam <= GOOD_SEAM); try++) {
+        if (try == 1) tv_pool_add_guests(pool, &pool->trips[pool->by_centrality[0].value]->shape);
+        tv_pool_line_up(pool, try ? try - 1 : 0);
+        if (!tv_stitch(pool, draft) || !tv_trim_draft(pool, draft)) continue;
+        if (draft->widest_seam > fmax(WIDEST_SEAM, WIDEST_SEAM_OF_LENGTH * draft_length(draft))) continue;
+        if (best && draft->widest_seam >= best->widest_seam) continue;
+        best = draft;
+        draft = &bench->drafts[best == &bench->drafts[0]];
+    }
+    return best;
+}
+
+static tv_hours usual_hours(const tv_pool *pool) {
+    double east = 0, north = 0;
+    for (size_t i = 0; i < pool->own_count; i++)
+        east += cos(pool->donors[i].hour * M_PI / 12), north += sin(pool->donors[i].hour * M_PI / 12);
+    double middle = atan2(north, east) * 12 / M_PI, agreement = hypot(east, north) / (double)pool->own_count;
+    double half = 1 + 11 * (1 - agreement);
+    return (tv_hours){middle - half, middle + half};
+}
+
+/* Only trips that would be released count towards a route's popularity. */
+static tv_status weigh(const drawing *work, workbench *bench, double length, tv_route *route) {
+    tv_crowd crowd = bench->pool.crowd;
+    const tv_past_trip *trips = work->source->crowds.trips;
+    float farthest = 0, useful = (float)fmax(LEAST_REACH, REACH_OF_LENGTH * length);
+    bench->people.count = 0;
+    for (size_t i = crowd.begin; i < crowd.end; i++) {
+        float distance = tv_shape_distance(&trips[i].shape, &route->shape);
+        if (distance > useful) continue;
+        farthest = fmaxf(farthest, distance);
+        TV_PUSH(work->scratch, bench->people, (tv_pair){trips[i].person});
+    }
+    route->reach = fminf(useful, 2 * farthest + (float)REACH_PAST_CROWD);
+    route->trips = bench->people.count;
+    TV_TRY(tv_sort_pairs(work->scope->ctx, bench->people.items, route->trips));
+    size_t people = 0, squares = 0;
+    for (size_t i = 0, run = 0; i < route->trips; i++) {
+        run = i && bench->people.items[i].key == bench->people.items[i - 1].key ? run + 1 : 1;
+        people += run == 1, squares += 2 * run - 1;
+    }
+    if (people < TV_CROWD_PEOPLE) return *route = (tv_route){0}, TV_OK;
+    route->samples = (double)route->trips * (double)route->trips / (double)squares;
+    return TV_OK;
+}
+
+static tv_status draw_route(const drawing *work, workbench *bench, size_t crowd) {
+    if (!tv_pool_open(&bench->pool, work->source, crowd, work->scope->ctx)) return TV_OK;
+    const tv_draft *draft = best_draft(bench);
+    if (!draft) return TV_OK;
+    tv_finished *finished = &bench->finished;
+    tv_finish_draft(&bench->pool, draft, finished);
+    int64_t *time;
+    tv_position *position;
+    TV_ALLOC(work->scope, time, finished->count);
+    TV_ALLOC(work->scope, position, finished->count);
+    memcpy(time, finished->time, finished->count * sizeof *time);
+    memcpy(position, finished->position, finished->count * sizeof *position);
+    tv_route *route = &work->routes[crowd];
+    route->track = (tv_track){time, position, finished->count};
+    route->shape = tv_shape_of(route->track);
+    route->hours = usual_hours(&bench->pool);
+    return weigh(work, bench, draft_length(draft), route);
+}
+
+static tv_status draw_some(void *data, size_t begin, size_t end, int worker) {
+    const drawing *work = data;
+    tv_progress(work->scope->ctx, "Drawing routes",
+                (double)begin / (double)work->source->crowds.crowds.count);
+    for (size_t crowd = begin; crowd < end; crowd++) TV_TRY(draw_route(work, &work->benches[worker], crowd));
+    return TV_OK;
+}
+
+tv_status tv_draw_routes(tv_scope *scope, const tv_decoy_source *source, tv_route *routes) {
+    TV_SCOPE(scratch, scope->ctx);
+    drawing work = {scope, scratch, source, routes};
+    TV_ALLOC(scratch, work.benches, (size_t)scope->ctx->threads);
+    return tv_parallel(scope->ctx, source->crowds.crowds.count, 16, draw_some, &work);
+}
