@@ -94,13 +94,12 @@ static tv_status prepare_settings(const tv_request *request, mask_options *given
 static bool is_tracks(tv_context *ctx, const tv_table *table, int kind) {
     if (kind != KIND_BY_SAMPLING) return kind == KIND_TRACKS;
     bool tracks = tv_looks_like_tracks(table);
-    tv_notice(
-        ctx,
-        tracks ? "Taken as tracks, since most rows follow another within %d minutes: only stays are "
-                 "released. --kind check-ins overrules this."
-               : "Taken as check-ins, since at most half the rows follow another within %d minutes: each row "
-                 "is a visit. --kind tracks overrules this.",
-        TV_TRACK_GAP_MINUTES);
+    tv_notice(ctx,
+              tracks ? "Taken as tracks, since most rows follow another within %d minutes: only stays are "
+                       "released. --kind check-ins overrules this."
+                     : "Taken as check-ins, since at most half the rows follow another within %d minutes: "
+                       "each row is a visit. --kind tracks overrules this.",
+              TV_TRACK_GAP_MINUTES);
     return tracks;
 }
 
@@ -127,9 +126,8 @@ static void tell_operator(tv_context *ctx, const tv_visits *visits, const tv_mas
                   "%zu places were masked before with more noise, and keep it: a new draw would reveal more.",
                   secrets->wider_places);
     if (masked->narrower_scale > 0)
-        tv_notice(ctx,
-                  "Some places were masked before with less noise. More is added here, but that cannot take "
-                  "back what earlier releases showed.");
+        tv_notice(ctx, "Some places were masked before with less noise. More is added here, but that cannot "
+                       "take back what earlier releases showed.");
 }
 
 static tv_status add_answers(tv_result *result, const char *path, const tv_visits *visits,
@@ -217,10 +215,9 @@ static tv_status run(tv_request *request, tv_result *result) {
     bool tracks = is_tracks(ctx, &table, given->kind);
     TV_TRY(tv_find_visits(request->scope, &table, tracks, &visits));
     if (!visits.count)
-        return tv_fail(
-            ctx, TV_FAILED,
-            "these tracks hold no stay, so there is no place to mask. If each row is a visit, say so "
-            "with --kind check-ins.");
+        return tv_fail(ctx, TV_FAILED,
+                       "these tracks hold no stay, so there is no place to mask. If each row is a visit, say "
+                       "so with --kind check-ins.");
 
     tv_masked_visits masked;
     tv_mask_secrets secrets;

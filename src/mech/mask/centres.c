@@ -95,26 +95,28 @@ static tv_status hand_out_centres(void *data, size_t begin, size_t end, int work
 }
 
 /* The mean, unlike any one member picked by its cell, moves no further than the members do. */
-static tv_status aim_looks(tv_context *ctx, tv_mask_memory *memory) {
+static tv_status aim_new_centres(tv_context *ctx, const choice *work, size_t count) {
     TV_SCOPE(scratch, ctx);
     struct {
         tv_xyz sum;
-        double count;
+        double members;
     } * groups;
-    tv_known_place *places = memory->places.items;
-    size_t first = memory->remembered;
-    TV_ALLOC(scratch, groups, memory->places.count - first);
-    for (size_t i = first; i < memory->places.count; i++) {
-        size_t holder = places[i].centre == TV_NONE ? i : places[i].centre;
-        if (holder != i && (holder < first || places[holder].centre == TV_NONE)) continue;
+    tv_known_place *places = work->places;
+    size_t first = work->remembered;
+    TV_ALLOC(scratch, groups, count - first);
+    for (size_t i = first; i < count; i++) {
+        size_t holder = places[i].centre;
+        /* A holder that is old or not shared has a look already. */
+        if (holder == TV_NONE || holder < first || !work->shared[holder]) continue;
         tv_xyz at = tv_xyz_of(places[i].position), *sum = &groups[holder - first].sum;
         *sum = (tv_xyz){sum->x + at.x, sum->y + at.y, sum->z + at.z};
-        groups[holder - first].count++;
+        groups[holder - first].members++;
     }
-    for (size_t i = first; i < memory->places.count; i++) {
+    for (size_t i = first; i < count; i++) {
+        if (places[i].centre != i) continue;
         tv_xyz sum = groups[i - first].sum;
-        double count = groups[i - first].count;
-        if (count > 0) places[i].look = tv_node_near((tv_xyz){sum.x / count, sum.y / count, sum.z / count});
+        double members = groups[i - first].members;
+        places[i].look = tv_node_near((tv_xyz){sum.x / members, sum.y / members, sum.z / members});
     }
     return TV_OK;
 }
@@ -127,5 +129,5 @@ tv_status tv_choose_centres(tv_context *ctx, const tv_place_grid *grid, const bo
     TV_TRY(tv_parallel(ctx, grid->count, 0, survey_cells, &work));
     TV_TRY(settle_cells(ctx, &work));
     TV_TRY(tv_parallel(ctx, grid->count, 0, hand_out_centres, &work));
-    return aim_looks(ctx, memory);
+    return aim_new_centres(ctx, &work, memory->places.count);
 }

@@ -16,7 +16,8 @@ static tv_status draw_places(void *data, size_t begin, size_t end, int worker) {
     for (size_t i = work->memory->remembered + begin; i < work->memory->remembered + end; i++) {
         tv_known_place *place = &work->memory->places.items[i];
         place->scale = work->scale;
-        if (tv_look_holder(work->memory, i) == place)
+        if (place->centre == TV_NONE) place->look = tv_node_near(tv_xyz_of(place->position));
+        if (place->centre == TV_NONE || place->centre == i)
             place->look = tv_node_sum(place->look, tv_lattice_step(&entropy, work->scale));
         if (place->centre != TV_NONE) place->step = tv_lattice_step(&entropy, work->scale);
     }

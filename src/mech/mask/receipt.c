@@ -5,10 +5,10 @@
 
 static const char *const NOT_PROTECTED[] = {
     "Who someone is. Two known check-ins were enough to single out 98% of Gowalla's users after masking, so "
-    "this "
-    "is still personal data. For open release use synth or publish.",
+    "this is still personal data. For open release use synth or publish.",
     "The number, order and hours of each person's visits, which of them are to one place, and who shares "
     "what.",
+    "A wide place as a whole. One much wider than 100 m can count as several, each with its own draw.",
     "The neighbourhood. Places a few kilometres apart are easy to tell apart.",
     "Many places together. The guarantee holds for each place. It adds up over a person's places, and over "
     "strangers who draw for the same one.",
@@ -18,18 +18,14 @@ static const char *const NOT_PROTECTED[] = {
 };
 
 static void describe_guarantee(tv_text *text, const tv_mask_settings *settings, double narrower_scale) {
-    tv_text_printf(
-        text,
-        "Given which visits count as one place, in this run and earlier ones, moving one place by d metres, "
-        "together with the friends' visits to it, changes the probability of any output by a factor of at "
-        "most "
-        "exp(%g (d + %g) / %g). For a move of %g m that is %.3g. A place keeps its draw in every later "
-        "release, and "
-        "friends who share it have one obfuscated centre, so averaging over visits, releases or friends "
-        "reveals no "
-        "more.",
-        settings->epsilon, TV_LATTICE_SLACK, settings->radius, settings->radius,
-        exp(settings->epsilon * (settings->radius + TV_LATTICE_SLACK) / settings->radius));
+    tv_text_printf(text,
+                   "Given which visits count as one place, in this run and earlier ones, moving one place by "
+                   "d metres, together with the friends' visits to it, changes the probability of any output "
+                   "by a factor of at most exp(%g × (d + %g) / %g). For a move of %g m that is %.3g. A place "
+                   "keeps its draw in every later release, and friends who share it have one obfuscated "
+                   "centre, so averaging over visits, releases or friends reveals no more.",
+                   settings->epsilon, TV_LATTICE_SLACK, settings->radius, settings->radius,
+                   exp(settings->epsilon * (settings->radius + TV_LATTICE_SLACK) / settings->radius));
     if (settings->shared_by != 1)
         tv_text_put(text,
                     " That holds for friends only where enough of them visit a place to make it shared. "
@@ -58,9 +54,9 @@ static json_t *results_json(const tv_mask_settings *settings, const tv_masked_vi
         "{sI sI sI sf ss}", "people", (json_int_t)masked->person_count, "places",
         (json_int_t)masked->place_count, "visits", (json_int_t)masked->count, "mean_shift_m",
         round(TV_LATTICE_MEAN_SHIFT * settings->radius / settings->epsilon), "reading",
-        "Each row is one visit, with its times rounded down to the hour in UTC. The mean shift is that "
-        "of a place that nobody shares; a shared place moves about half as far again, and one first "
-        "masked with other settings may move further. Travel between places is not released.");
+        "Each row is one visit, with its times rounded down to the hour in UTC. The mean shift is that of a "
+        "place that nobody shares; a shared place moves about half as far again, and one first masked with "
+        "other settings may move further. Travel between places is not released.");
 }
 
 tv_status tv_mask_receipt(tv_scope *scope, const tv_mask_settings *settings, bool tracks,
