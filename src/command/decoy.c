@@ -57,7 +57,7 @@ static const tv_option options[] = {
      AT(rules.separation),
      1,
      1e6},
-    {{"candidates", "N", "6", "pieces drawn at random for each stretch of a route"},
+    {{"candidates", "N", "8", "pieces drawn at random for each stretch of a route"},
      TV_OPTION_INTEGER,
      AT(rules.candidates),
      2,

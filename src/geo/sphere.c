@@ -2,7 +2,7 @@
 
 tv_position tv_position_of_degrees(double lat, double lon) {
     return (tv_position){(int32_t)lrint(fmax(-90, fmin(90, lat)) * TV_E7),
-                         (int32_t)lrint(remainder(lon, 360) * TV_E7)};
+                         (int32_t)lrint((fabs(lon) <= 180 ? lon : remainder(lon, 360)) * TV_E7)};
 }
 
 double tv_distance(tv_position a, tv_position b) {

@@ -78,9 +78,9 @@ static tv_status too_thin(tv_context *ctx, const tv_decoy_rules *rules, const tv
 tv_status tv_freeze_sets(tv_frozen *frozen, const tv_decoy_rules *rules, const tv_decoy_history *history) {
     tv_context *ctx = frozen->scope->ctx;
     TV_SCOPE(scratch, ctx);
-    size_t k = (size_t)rules->k, sets = history->trips->trip_count / (size_t)rules->crowd / k;
-    if (!sets) return too_thin(ctx, rules, history->trips);
-    building work = {scratch, history, {rules, history->trips, history->zone, frozen->store.key}, sets * k};
+    size_t crowds = history->trips->trip_count / (size_t)rules->crowd;
+    if (crowds < (size_t)rules->k) return too_thin(ctx, rules, history->trips);
+    building work = {scratch, history, {rules, history->trips, history->zone, frozen->store.key}, crowds};
     TV_TRY(tv_crowds_gather(scratch, history->trips, &work.source.crowds));
     TV_TRY(tv_parallel(ctx, 2, 1, study_history, &work));
     tv_route *routes;

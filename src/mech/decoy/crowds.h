@@ -20,6 +20,8 @@ typedef struct {
     uint32_t trip, person;
 } tv_past_trip;
 
+tv_shape tv_mean_shape(const tv_past_trip *trips, size_t count);
+
 typedef struct {
     size_t begin, end;
 } tv_crowd;

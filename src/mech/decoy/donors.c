@@ -1,9 +1,9 @@
 #include "mech/decoy/donors.h"
 
 /* In metres. */
-static const double TRACE_TOLERANCE = 8, TURN_TOLERANCE = 40, END_MARGIN = 80;
+static const double TRACE_TOLERANCE = 8, TURN_TOLERANCE = 40, END_MARGIN = 60;
 /* In stations. */
-enum { SHORTEST_PIECE = 4, LONGEST_PIECE = 11 };
+enum { SHORTEST_PIECE = 4, LONGEST_PIECE = 8 };
 /* In trips on either side of the crowd. */
 enum { GUEST_RANGE = 1024 };
 
@@ -56,12 +56,12 @@ void tv_pool_add_guests(tv_pool *pool, const tv_shape *like) {
 /* `apart` gets the donor's mean distance from each of the crowd's own trips. Roots are averaged, so that a
  * street which most of the crowd took beats one that lies between them all. */
 static void measure(const tv_pool *pool, tv_donor *donor, float apart[TV_MOST_OWN_DONORS]) {
-    tv_samples samples = tv_samples_of(tv_trace_line(&donor->trace));
+    donor->samples = tv_samples_of(tv_trace_line(&donor->trace));
     float gaps[TV_SAMPLES], sums[TV_SAMPLES] = {0}, others = 0;
     for (size_t other = 0; other < pool->own_count; other++) {
         apart[other] = 0;
         if (&pool->donors[other] == donor) continue;
-        apart[other] = tv_sample_gaps(&samples, tv_trace_line(&pool->donors[other].trace), gaps);
+        apart[other] = tv_sample_gaps(&donor->samples, tv_trace_line(&pool->donors[other].trace), gaps);
         for (size_t i = 0; i < TV_SAMPLES; i++) sums[i] += sqrtf(gaps[i]);
         others++;
     }
@@ -76,31 +76,37 @@ double tv_remoteness(const tv_pool *pool, tv_donor *donor, size_t station) {
         ->remoteness[(size_t)(metres / fmax(tv_trace_length(&donor->trace), 1) * (TV_SAMPLES - 1) + 0.5)];
 }
 
-static tv_shape mean_shape(const tv_past_trip *trips, size_t count) {
-    double sums[TV_SHAPE_SIZE] = {0};
-    tv_shape mean;
-    for (size_t t = 0; t < count; t++)
-        for (size_t i = 0; i < TV_SHAPE_SIZE; i++) sums[i] += trips[t].shape.values[i];
-    for (size_t i = 0; i < TV_SHAPE_SIZE; i++) mean.values[i] = (float)(sums[i] / (double)count);
-    return mean;
+double tv_misfit(const tv_pool *pool, tv_line line) {
+    tv_samples samples = tv_samples_of(line);
+    float gaps[TV_SAMPLES];
+    double sum = 0;
+    for (const tv_donor *donor = pool->donors; donor < pool->donors + pool->own_count; donor++)
+        sum += sqrtf(2 * tv_sample_gaps(&samples, tv_trace_line(&donor->trace), gaps) +
+                     tv_sample_gaps(&donor->samples, line, gaps));
+    return sum;
 }
 
 bool tv_pool_open(tv_pool *pool, const tv_decoy_source *source, size_t crowd, tv_context *ctx) {
     uint64_t label[] = {'r', crowd};
     tv_entropy_keyed(&pool->entropy, source->key, label, sizeof label);
     pool->source = source, pool->crowd = source->crowds.crowds.items[crowd], pool->count = 0;
-    tv_shape mean = mean_shape(source->crowds.trips + pool->crowd.begin, pool->crowd.end - pool->crowd.begin);
+    tv_shape mean =
+        tv_mean_shape(source->crowds.trips + pool->crowd.begin, pool->crowd.end - pool->crowd.begin);
     const float *middle = mean.values + TV_SHAPE_SIZE / 2;
     pool->plane = tv_plane_at(tv_position_of_xyz((tv_xyz){middle[0], middle[1], middle[2]}));
     add_nearest(pool, pool->crowd, &mean, TV_MOST_OWN_DONORS);
     size_t count = pool->own_count = pool->count;
     if (count < TV_CROWD_PEOPLE) return false;
 
+    double lengths[TV_MOST_OWN_DONORS];
+    for (size_t i = 0; i < count; i++) lengths[i] = tv_trace_length(&pool->donors[i].trace);
+    double usual = tv_median(lengths, count);
     float apart[TV_MOST_OWN_DONORS][TV_MOST_OWN_DONORS];
     for (size_t i = 0; i < count; i++) measure(pool, &pool->donors[i], apart[i]);
     for (size_t i = 0; i < count; i++) {
         double sum = 0;
         for (size_t j = 0; j < count; j++) sum += sqrtf(apart[i][j] + apart[j][i]);
+        sum *= 1 + fabs(log((tv_trace_length(&pool->donors[i].trace) + 1) / (usual + 1))) / 2;
         pool->by_centrality[i] = (tv_pair){tv_key_of_double(sum), i};
     }
     return tv_sort_pairs(ctx, pool->by_centrality, count) == TV_OK;

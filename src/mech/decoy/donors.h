@@ -12,6 +12,7 @@ typedef struct {
     double hour;        /* of the local day, at its start */
     double first, last; /* the spots between which it may be used: a trip's own ends are never lent */
     bool measured;
+    tv_samples samples;
     float remoteness[TV_SAMPLES];
     double spots[TV_STATIONS]; /* where it comes closest to each station */
     tv_xy at[TV_STATIONS];
@@ -41,6 +42,9 @@ void tv_pool_add_guests(tv_pool *pool, const tv_shape *like);
 void tv_pool_line_up(tv_pool *pool, size_t rank);
 /* How far from the trips of the crowd a donor is at a station, in metres. */
 double tv_remoteness(const tv_pool *pool, tv_donor *donor, size_t station);
+
+/* How badly a line stands for the trips of the crowd; only the order of such figures means anything. */
+double tv_misfit(const tv_pool *pool, tv_line line);
 
 /* Reorders the values; there must be at least one. */
 double tv_median(double *values, size_t count);

@@ -3,11 +3,12 @@
 #include "base/parallel.h"
 #include "mech/decoy/finish.h"
 
-/* The first try has the crowd's own people; each further one also guests, and the next central trip. */
-enum { TRIES = 4 };
+/* The first tries have the crowd's own people, along the most central trips in turn. Further ones start over
+ * with guests, and are made only while no route has good seams. */
+enum { OWN_TRIES = 2, TRIES = OWN_TRIES + TV_CROWD_PEOPLE };
 /* In metres. A good seam is within the width of a street, and ends the search. */
 static const double GOOD_SEAM = 25, WIDEST_SEAM = 60, WIDEST_SEAM_OF_LENGTH = 0.01;
-static const double LEAST_REACH = 1000, REACH_OF_LENGTH = 0.5, REACH_PAST_CROWD = 300;
+static const float REACH_PAST_CROWD = 600;
 
 typedef struct {
     tv_pool pool;
@@ -31,13 +32,17 @@ static double draft_length(const tv_draft *draft) {
 static const tv_draft *best_draft(workbench *bench) {
     tv_pool *pool = &bench->pool;
     tv_draft *best = NULL, *draft = &bench->drafts[0];
-    for (size_t try = 0; try < TRIES && !(best && best->widest_seam <= GOOD_SEAM); try++) {
-        if (try == 1) tv_pool_add_guests(pool, &pool->trips[pool->by_centrality[0].value]->shape);
-        tv_pool_line_up(pool, try ? try - 1 : 0);
+    double least = INFINITY;
+    for (size_t try = 0; try < OWN_TRIES || (try < TRIES && !(best && best->widest_seam <= GOOD_SEAM));
+         try++) {
+        if (try == OWN_TRIES) tv_pool_add_guests(pool, &pool->trips[pool->by_centrality[0].value]->shape);
+        tv_pool_line_up(pool, try < OWN_TRIES ? try : try - OWN_TRIES);
         if (!tv_stitch(pool, draft) || !tv_trim_draft(pool, draft)) continue;
         if (draft->widest_seam > fmax(WIDEST_SEAM, WIDEST_SEAM_OF_LENGTH * draft_length(draft))) continue;
-        if (best && draft->widest_seam >= best->widest_seam) continue;
-        best = draft;
+        double misfit =
+            tv_misfit(pool, (tv_line){draft->points, draft->count}) * fmax(1, draft->widest_seam / GOOD_SEAM);
+        if (misfit >= least) continue;
+        least = misfit, best = draft;
         draft = &bench->drafts[best == &bench->drafts[0]];
     }
     return best;
@@ -53,18 +58,17 @@ static tv_hours usual_hours(const tv_pool *pool) {
 }
 
 /* Only trips that would be released count towards a route's popularity. */
-static tv_status weigh(const drawing *work, workbench *bench, double length, tv_route *route) {
+static tv_status weigh(const drawing *work, workbench *bench, tv_route *route) {
     tv_crowd crowd = bench->pool.crowd;
     const tv_past_trip *trips = work->source->crowds.trips;
-    float farthest = 0, useful = (float)fmax(LEAST_REACH, REACH_OF_LENGTH * length);
+    float farthest = 0;
     bench->people.count = 0;
     for (size_t i = crowd.begin; i < crowd.end; i++) {
-        float distance = tv_shape_distance(&trips[i].shape, &route->shape);
-        if (distance > useful) continue;
-        farthest = fmaxf(farthest, distance);
+        if (!tv_stands_in(&route->shape, INFINITY, &trips[i].shape)) continue;
+        farthest = fmaxf(farthest, tv_shape_distance(&trips[i].shape, &route->shape));
         TV_PUSH(work->scratch, bench->people, (tv_pair){trips[i].person});
     }
-    route->reach = fminf(useful, 2 * farthest + (float)REACH_PAST_CROWD);
+    route->reach = 2 * farthest + REACH_PAST_CROWD;
     route->trips = bench->people.count;
     TV_TRY(tv_sort_pairs(work->scope->ctx, bench->people.items, route->trips));
     size_t people = 0, squares = 0;
@@ -93,7 +97,7 @@ static tv_status draw_route(const drawing *work, workbench *bench, size_t crowd)
     route->track = (tv_track){time, position, finished->count};
     route->shape = tv_shape_of(route->track);
     route->hours = usual_hours(&bench->pool);
-    return weigh(work, bench, draft_length(draft), route);
+    return weigh(work, bench, route);
 }
 
 static tv_status draw_some(void *data, size_t begin, size_t end, int worker) {

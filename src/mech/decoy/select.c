@@ -32,7 +32,7 @@ static tv_status descend(tv_frozen *frozen, const tv_shape *shape, uint32_t *cro
 }
 
 static bool stands_for(const tv_frozen_crowd *crowd, const tv_shape *shape) {
-    return crowd->set != TV_NONE && tv_shape_distance(&crowd->shape, shape) <= crowd->reach;
+    return crowd->set != TV_NONE && tv_stands_in(&crowd->shape, crowd->reach, shape);
 }
 
 /* A trip that was hidden before keeps its crowd, even if jitter has since carried it over a split: the two

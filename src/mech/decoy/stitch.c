@@ -3,7 +3,8 @@
 /* A piece takes minutes, so its time of day is widened by this many hours on either side. */
 static const double HOURS_OF_SLACK = 3;
 /* Costs are in metres of distance from the crowd's trips, summed over the stations. */
-static const double UNSEEN_SEAM = 8, SEAM_COST = 12, LONE_COST = 150, REPEAT_COST = 120;
+static const double UNSEEN_SEAM = 8, SEAM_COST = 12, LONE_COST = 150, REPEAT_COST = 120, SHORTFALL_COST = 1;
+static const double LAST_RESORT_COST = 1e9;
 static const double SLOWEST = 0.1; /* metres a second */
 
 typedef struct {
@@ -69,6 +70,11 @@ static double piece_cost(const tv_pool *pool, size_t piece, tv_donor *donor) {
     for (size_t s = pool->cuts[piece]; s <= pool->cuts[piece + 1]; s++) {
         bool lone = !tv_several_pass(&pool->source->ground, tv_unproject(&pool->plane, donor->at[s]));
         cost += tv_remoteness(pool, donor, s) + LONE_COST * lone;
+        /* A donor that falls short of a station would shorten the route. */
+        if (donor->spots[s] <= donor->first || donor->spots[s] >= donor->last)
+            cost += SHORTFALL_COST *
+                    tv_xy_distance(donor->at[s],
+                                   tv_line_at(tv_trace_line(&pool->central->trace), pool->stations[s]));
     }
     return cost;
 }
@@ -94,10 +100,14 @@ static double find_seam(const tv_pool *pool, size_t piece, const tv_donor *a, co
     return least;
 }
 
-static bool lent_before(const shortlist *lists, size_t piece, size_t at, size_t donor) {
-    for (; lists[piece].items[at].donor != donor; at = lists[piece--].items[at].previous)
-        if (!piece) return false;
-    return true;
+/* The cost of giving `piece` to a donor, after the route that ends with candidate `at` of the piece before.
+ */
+static double repeat_cost(const tv_pool *pool, const shortlist *lists, size_t piece, size_t at,
+                          size_t donor) {
+    size_t lent = 0, more = pool->cuts[piece + 1] - pool->cuts[piece];
+    for (; piece--; at = lists[piece].items[at].previous)
+        if (lists[piece].items[at].donor == donor) lent += pool->cuts[piece + 1] - pool->cuts[piece];
+    return !lent ? 0 : lent + more <= TV_STATIONS / 2 ? REPEAT_COST : LAST_RESORT_COST;
 }
 
 static void extend(const tv_pool *pool, const shortlist *lists, size_t piece, candidate *next) {
@@ -108,7 +118,7 @@ static void extend(const tv_pool *pool, const shortlist *lists, size_t piece, ca
         double seam = 0;
         double cost = before->cost +
                       find_seam(pool, piece, &pool->donors[before->donor], &pool->donors[next->donor], &seam);
-        cost += REPEAT_COST * lent_before(lists, piece - 1, i, next->donor);
+        cost += repeat_cost(pool, lists, piece, i, next->donor);
         if (cost < next->cost) next->cost = cost, next->previous = i, next->seam = seam;
     }
 }

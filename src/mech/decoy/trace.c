@@ -5,6 +5,8 @@
 enum { MOST_FIXES = 2048 };
 /* Above GPS jitter, which would otherwise count as way travelled while standing still. */
 static const double SHAPE_TOLERANCE = 30;
+/* How far off a stand-in may be: in metres, or as a share of the length where that is more. */
+static const float USEFUL_DISTANCE = 1500, USEFUL_SHARE = 0.75F;
 
 void tv_trace_of(tv_track trip, const tv_plane *plane, double tolerance, tv_trace *trace) {
     tv_xy points[MOST_FIXES];
@@ -100,4 +102,19 @@ float tv_shape_distance(const tv_shape *a, const tv_shape *b) {
     for (size_t i = 0; i < TV_SHAPE_SIZE; i++)
         sum += (a->values[i] - b->values[i]) * (a->values[i] - b->values[i]);
     return sqrtf(sum / TV_SHAPE_POINTS);
+}
+
+static float length_of(const tv_shape *shape) {
+    float length = 0;
+    for (const float *at = shape->values; at + 3 < shape->values + TV_SHAPE_SIZE; at += 3) {
+        float x = at[3] - at[0], y = at[4] - at[1], z = at[5] - at[2];
+        length += sqrtf(x * x + y * y + z * z);
+    }
+    return length;
+}
+
+bool tv_stands_in(const tv_shape *route, float reach, const tv_shape *trip) {
+    float distance = tv_shape_distance(route, trip);
+    return distance <= reach && (distance <= USEFUL_DISTANCE ||
+                                 distance <= USEFUL_SHARE * fminf(length_of(route), length_of(trip)));
 }

@@ -44,3 +44,6 @@ typedef struct {
 tv_shape tv_shape_of(tv_track trip);
 /* The root mean square of the distances between matching points. */
 float tv_shape_distance(const tv_shape *a, const tv_shape *b);
+/* Whether a route is of any use in place of a trip: within `reach` of it, and close for the length of both.
+ */
+bool tv_stands_in(const tv_shape *route, float reach, const tv_shape *trip);
