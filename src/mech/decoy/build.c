@@ -21,19 +21,19 @@ static tv_status study_history(void *data, size_t task, size_t end, int worker) 
                            : TV_OK;
 }
 
-static tv_status freeze_set(tv_frozen *frozen, uint32_t number, const tv_route *routes,
+static tv_status freeze_set(tv_frozen *frozen, uint32_t number, size_t sets, const tv_route *routes,
                             const uint32_t *members, size_t k) {
     TV_SCOPE(scratch, frozen->scope->ctx);
     tv_popularity popularity[TV_MOST_MEMBERS];
     size_t size = sizeof(tv_frozen_set);
     for (size_t m = 0; m < k; m++) {
         const tv_route *route = &routes[members[m]];
-        popularity[m] = (tv_popularity){(double)route->trips, route->samples};
+        popularity[m] = (tv_popularity){(double)route->trips, tv_route_samples(route)};
         size += route->track.count * sizeof(tv_frozen_point);
     }
     tv_frozen_set *set = tv_alloc(scratch, 1, size);
     if (!set) return TV_FAILED;
-    set->chance = tv_chance_of_guess(popularity, k, number);
+    set->chance = tv_chance_of_guess(popularity, k, sets, number);
     for (uint32_t m = 0; m < k; m++) {
         tv_track track = routes[members[m]].track;
         for (size_t i = 0; i < track.count; i++)
@@ -62,7 +62,7 @@ static tv_status freeze(tv_frozen *frozen, const tv_decoy_source *source, const 
     for (uint32_t i = 0; i < summary.crowd_count; i++)
         TV_TRY(tv_frozen_put(frozen, TV_CROWD_RECORD, i, &crowds[i], sizeof *crowds));
     for (uint32_t i = 0; i < summary.set_count; i++)
-        TV_TRY(freeze_set(frozen, i, routes, members->items + i * k, k));
+        TV_TRY(freeze_set(frozen, i, summary.set_count, routes, members->items + i * k, k));
     return tv_frozen_put(frozen, TV_SUMMARY_RECORD, 0, &summary, sizeof summary);
 }
 

@@ -3,7 +3,14 @@
 #include "base/rng.h"
 
 enum { DRAWS = 128 };
-static const double NORMAL_99TH_PERCENTILE = 2.326;
+static const double DOUBT = 0.05;
+
+/* How many standard deviations a normal exceeds with this probability, rounded up. */
+static double deviations_for(double probability) {
+    double deviations = 0;
+    while (erfc(deviations / M_SQRT2) / 2 > probability) deviations += 0.1;
+    return deviations;
+}
 
 /* Gamma with a mean of 1, by Wilson and Hilferty's cube of a normal; a sum of four uniforms stands for that.
  */
@@ -16,7 +23,7 @@ static double sampling_factor(tv_rng *rng, double samples) {
 }
 
 /* A cell that holds n trips of a sample has a true share that is gamma distributed with shape n. */
-tv_chance tv_chance_of_guess(const tv_popularity *members, size_t k, uint64_t seed) {
+tv_chance tv_chance_of_guess(const tv_popularity *members, size_t k, size_t set_count, uint64_t seed) {
     tv_rng rng = tv_rng_new(seed, 0);
     double sum = 0, roots = 0, squares = 0, even = 1 / (double)k;
     for (int draw = 0; draw < DRAWS; draw++) {
@@ -29,7 +36,7 @@ tv_chance tv_chance_of_guess(const tv_popularity *members, size_t k, uint64_t se
         sum += most / total, roots += root, squares += root * root;
     }
     /* The root of the excess over 1/k is close to normal, which gives the far tail from few draws. */
-    double mean = roots / DRAWS,
-           high = mean + NORMAL_99TH_PERCENTILE * sqrt(fmax(squares / DRAWS - mean * mean, 0));
+    double mean = roots / DRAWS, high = mean + deviations_for(DOUBT / (double)set_count) *
+                                                   sqrt(fmax(squares / DRAWS - mean * mean, 0));
     return (tv_chance){sum / DRAWS, fmin(even + high * high, 1)};
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     double expected;
-    double high; /* exceeded by one such set in a hundred */
+    double high; /* with 95% confidence, no set at all is above its own */
 } tv_chance;
 
-tv_chance tv_chance_of_guess(const tv_popularity *members, size_t k, uint64_t seed);
+tv_chance tv_chance_of_guess(const tv_popularity *members, size_t k, size_t set_count, uint64_t seed);

@@ -22,6 +22,7 @@ typedef struct {
     size_t wanted, least_people;
     tv_pair *order;
     tv_past_trip *spare;
+    tv_shape offsets[MOST_SAMPLED];
 } splitting;
 
 /* In a fixed order of sums, so that a frozen split gives the same answer on every machine. */
@@ -89,8 +90,8 @@ static void look_through(const lens *view, float *vector) {
 
 /* The principal axis, by power iteration. Trips pull by their direction alone, so that strays do not set it.
  */
-static void find_main_axis(const tv_past_trip *trips, size_t count, aspect points, float *axis) {
-    tv_shape offsets[MOST_SAMPLED];
+static void find_main_axis(const tv_past_trip *trips, size_t count, aspect points, tv_shape *offsets,
+                           float *axis) {
     size_t sampled = TV_MIN(count, MOST_SAMPLED);
     tv_shape centre = tv_mean_shape(trips, count);
     lens view = lens_for(centre.values, points);
@@ -143,7 +144,7 @@ static tv_status try_split(splitting *work, tv_crowd part, size_t aim, aspect po
                            size_t *cut) {
     tv_past_trip *trips = work->crowds->trips + part.begin;
     size_t count = part.end - part.begin;
-    find_main_axis(trips, count, points, split->direction);
+    find_main_axis(trips, count, points, work->offsets, split->direction);
     for (size_t i = 0; i < count; i++)
         work->order[i] = (tv_pair){tv_key_of_double(height_of(split->direction, &trips[i].shape)), i};
     TV_TRY(tv_sort_pairs(work->scope->ctx, work->order, count));

@@ -98,8 +98,14 @@ bool tv_pool_open(tv_pool *pool, const tv_decoy_source *source, size_t crowd, tv
     size_t count = pool->own_count = pool->count;
     if (count < TV_CROWD_PEOPLE) return false;
 
-    double lengths[TV_MOST_OWN_DONORS];
-    for (size_t i = 0; i < count; i++) lengths[i] = tv_trace_length(&pool->donors[i].trace);
+    double lengths[TV_MOST_OWN_DONORS], speeds[TV_MOST_OWN_DONORS];
+    for (size_t i = 0; i < count; i++) {
+        const tv_trace *trace = &pool->donors[i].trace;
+        lengths[i] = tv_trace_length(trace),
+        speeds[i] = lengths[i] / fmax(trace->seconds[trace->count - 1], 1);
+    }
+    pool->speed = tv_median(speeds, count);
+    /* The central trip is close to the others, and of the usual length. */
     double usual = tv_median(lengths, count);
     float apart[TV_MOST_OWN_DONORS][TV_MOST_OWN_DONORS];
     for (size_t i = 0; i < count; i++) measure(pool, &pool->donors[i], apart[i]);

@@ -26,6 +26,7 @@ typedef struct {
     size_t own_count, count; /* the crowd's own people come first, and guests from nearby crowds follow */
     const tv_past_trip *trips[TV_MOST_DONORS];
     tv_donor donors[TV_MOST_DONORS];
+    double speed; /* the median of the crowd's own trips, in metres a second */
     tv_pair by_centrality[TV_MOST_OWN_DONORS];
 
     /* Stations are spots along the central trip. Piece p runs from station cuts[p] to cuts[p + 1]. */

@@ -3,7 +3,7 @@
 
 #include "mech/decoy/stitch.h"
 
-enum { TV_MOST_STEPS = 64, TV_ROUTE_POINTS = 2 * TV_DRAFT_POINTS + TV_MOST_STEPS };
+enum { TV_MOST_STEPS = 256, TV_ROUTE_POINTS = 2 * TV_DRAFT_POINTS + TV_MOST_STEPS };
 
 typedef struct {
     size_t count;

@@ -6,7 +6,7 @@
 static const double ROWS_PER_E7 = TV_METRES_PER_E7 / 100;
 /* In cells. Nobody can tell the way between two fixes that are further apart than the leap. */
 static const double STEP = 0.7, LONGEST_LEAP = 50;
-enum { BITS_PER_FIX = 8, E7_PER_DIGIT = 10 };
+enum { BITS_PER_FIX = 8, E7_PER_DIGIT = 10, SETTLED_SIDE = 256, SETTLED_SLOTS = SETTLED_SIDE * SETTLED_SIDE };
 
 static double columns_per_e7(const tv_ground *ground, tv_position position) {
     return ground->columns_per_e7[(position.lat < 0 ? -position.lat : position.lat) / TV_E7];
@@ -47,8 +47,8 @@ static uint64_t fix_bit(const tv_ground *ground, tv_position position) {
            ground->fix_mask;
 }
 
-static tv_status walk(tv_ground *ground, tv_track trip, uint32_t person) {
-    uint64_t last_key = UINT64_MAX;
+/* `settled` holds keys of cells that several people have passed already, as most soon have. */
+static tv_status walk(tv_ground *ground, tv_track trip, uint32_t person, uint64_t *settled) {
     for (size_t i = 0; i < trip.count; i++) {
         tv_position here = trip.position[i], next = trip.position[i + (i + 1 < trip.count)];
         uint64_t bit = fix_bit(ground, here);
@@ -59,10 +59,12 @@ static tv_status walk(tv_ground *ground, tv_track trip, uint32_t person) {
         int steps = cells > LONGEST_LEAP ? 1 : 1 + (int)(cells / STEP);
         for (int step = 0; step < steps; step++) {
             uint64_t key = key_of(ground, tv_between(here, next, (double)step / steps));
-            if (key == last_key) continue;
+            uint64_t *slot = &settled[((key >> 32) * SETTLED_SIDE + key % SETTLED_SIDE) % SETTLED_SLOTS];
+            if (*slot == key) continue;
             uint32_t number;
-            TV_TRY(make_cell(ground, last_key = key, &number));
+            TV_TRY(make_cell(ground, key, &number));
             count_person(&ground->cells.items[number], person);
+            if (ground->cells.items[number].count == TV_SEVERAL_PEOPLE) *slot = key;
         }
     }
     return TV_OK;
@@ -74,11 +76,14 @@ tv_status tv_ground_survey(tv_scope *scope, const tv_table *history, tv_ground *
         ground->columns_per_e7[degree] = ROWS_PER_E7 * cos(fmin((double)degree + 0.5, 89.5) * M_PI / 180);
     while (ground->fix_mask < BITS_PER_FIX * history->point_count)
         ground->fix_mask = 2 * ground->fix_mask + 1;
+    TV_SCOPE(scratch, scope->ctx);
+    uint64_t *settled;
+    TV_ALLOC(scratch, settled, SETTLED_SLOTS);
     TV_ALLOC(scope, ground->fixes, ground->fix_mask / 64 + 1);
     for (size_t person = 0; person < history->person_count; person++) {
         TV_TRY(tv_check_cancelled(scope->ctx));
         for (size_t trip = history->person_trips[person]; trip < history->person_trips[person + 1]; trip++)
-            TV_TRY(walk(ground, tv_table_trip(history, trip), (uint32_t)person));
+            TV_TRY(walk(ground, tv_table_trip(history, trip), (uint32_t)person, settled));
     }
     return TV_OK;
 }

@@ -14,7 +14,7 @@ typedef struct {
     tv_pool pool;
     tv_draft drafts[2];
     tv_finished finished;
-    TV_VECTOR(tv_pair) people;
+    TV_VECTOR(tv_pair) order;
 } workbench;
 
 typedef struct {
@@ -58,27 +58,50 @@ static tv_hours usual_hours(const tv_pool *pool) {
 }
 
 /* Only trips that would be released count towards a route's popularity. */
-static tv_status weigh(const drawing *work, workbench *bench, tv_route *route) {
+static tv_status find_followers(const drawing *work, workbench *bench, tv_route *route) {
     tv_crowd crowd = bench->pool.crowd;
     const tv_past_trip *trips = work->source->crowds.trips;
-    float farthest = 0;
-    bench->people.count = 0;
-    for (size_t i = crowd.begin; i < crowd.end; i++) {
-        if (!tv_stands_in(&route->shape, INFINITY, &trips[i].shape)) continue;
-        farthest = fmaxf(farthest, tv_shape_distance(&trips[i].shape, &route->shape));
-        TV_PUSH(work->scratch, bench->people, (tv_pair){trips[i].person});
+    bench->order.count = 0;
+    for (const tv_past_trip *past = trips + crowd.begin; past < trips + crowd.end; past++)
+        if (tv_stands_in(&route->shape, INFINITY, &past->shape))
+            TV_PUSH(work->scratch, bench->order,
+                    (tv_pair){tv_key_of_double(tv_shape_distance(&past->shape, &route->shape)),
+                              (uint64_t)(past - trips)});
+    tv_pair *order = bench->order.items;
+    size_t count = bench->order.count;
+    tv_follower *followers;
+    TV_ALLOC(work->scope, followers, count);
+    TV_TRY(tv_sort_pairs(work->scope->ctx, order, count));
+    for (size_t i = 0; i < count; i++) {
+        followers[i].distance = tv_shape_distance(&trips[order[i].value].shape, &route->shape);
+        order[i] = (tv_pair){trips[order[i].value].person, i};
     }
-    route->reach = 2 * farthest + REACH_PAST_CROWD;
-    route->trips = bench->people.count;
-    TV_TRY(tv_sort_pairs(work->scope->ctx, bench->people.items, route->trips));
-    size_t people = 0, squares = 0;
-    for (size_t i = 0, run = 0; i < route->trips; i++) {
-        run = i && bench->people.items[i].key == bench->people.items[i - 1].key ? run + 1 : 1;
-        people += run == 1, squares += 2 * run - 1;
+    /* For a moment, `people` is how many nearer trips the same person has. */
+    TV_TRY(tv_sort_pairs(work->scope->ctx, order, count));
+    for (size_t i = 1; i < count; i++)
+        if (order[i].key == order[i - 1].key)
+            followers[order[i].value].people = followers[order[i - 1].value].people + 1;
+    double squares = 0;
+    for (uint32_t i = 0, people = 0; i < count; i++) {
+        squares += 2.0 * followers[i].people + 1;
+        followers[i].people = people += !followers[i].people;
+        followers[i].samples = (i + 1.0) * (i + 1.0) / squares;
     }
-    if (people < TV_CROWD_PEOPLE) return *route = (tv_route){0}, TV_OK;
-    route->samples = (double)route->trips * (double)route->trips / (double)squares;
+    route->followers = followers, route->trips = count;
+    if (2 * count < (size_t)work->source->rules->crowd || followers[count - 1].people < TV_CROWD_PEOPLE)
+        *route = (tv_route){0};
+    else
+        route->reach = 2 * followers[count - 1].distance + REACH_PAST_CROWD;
     return TV_OK;
+}
+
+bool tv_narrow_route(tv_route *route, size_t trips) {
+    if (trips >= route->trips) return true;
+    const tv_follower *last = &route->followers[trips - 1];
+    float reach = (last[0].distance + last[1].distance) / 2;
+    if (last->people < TV_CROWD_PEOPLE || reach >= last[1].distance) return false;
+    route->reach = reach, route->trips = trips;
+    return true;
 }
 
 static tv_status draw_route(const drawing *work, workbench *bench, size_t crowd) {
@@ -97,7 +120,7 @@ static tv_status draw_route(const drawing *work, workbench *bench, size_t crowd)
     route->track = (tv_track){time, position, finished->count};
     route->shape = tv_shape_of(route->track);
     route->hours = usual_hours(&bench->pool);
-    return weigh(work, bench, route);
+    return find_followers(work, bench, route);
 }
 
 static tv_status draw_some(void *data, size_t begin, size_t end, int worker) {

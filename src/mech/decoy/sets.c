@@ -4,7 +4,7 @@
 #include "noise/entropy.h"
 
 /* A seed looks among this many of the following routes, and weighs up this many for each member. */
-enum { WINDOW = 1024, WEIGHED_PER_MEMBER = 8, MOST_ROUNDS = 4 };
+enum { WINDOW = 1024, WEIGHED_PER_MEMBER = 8, ROUNDS = 3 };
 /* The members of a set lie apart, so the filters compare them at this multiple of the separation. */
 static const double SET_SCALE = 3;
 /* A step of loosening, and unlike counts of people, weigh as much as ends that are this share further off. */
@@ -17,23 +17,30 @@ typedef struct {
 
 typedef struct {
     const tv_decoy_source *source;
-    const tv_route *routes;
+    tv_route *routes;
     size_t k;
     tv_thresholds thresholds;
     tv_plane plane; /* around the seed */
     uint32_t chosen[TV_MOST_MEMBERS];
     outline *outlines; /* of those chosen */
     size_t count, fewest, most;
+    bool may_narrow;
+    size_t ceiling; /* to which routes are narrowed for this seed */
     tv_pair *nearest;
 } grouping;
 
-double tv_most_imbalance(size_t k) {
-    return fmin(1.25, 1.05 + 0.05 * (double)k);
+/* How many trips a member may have beside one that has `fewest`. */
+static size_t most_beside(const grouping *work, size_t fewest) {
+    return fewest + fewest * TV_MIN(work->k + 1, 5) / 20;
 }
 
 static bool balances(const grouping *work, const tv_route *route) {
-    return (double)TV_MAX(work->most, route->trips) <=
-           tv_most_imbalance(work->k) * (double)TV_MIN(work->fewest, route->trips);
+    size_t trips = TV_MIN(route->trips, work->ceiling);
+    if (trips < route->trips) {
+        tv_route narrowed = *route;
+        if (route->trips > 2 * trips || !tv_narrow_route(&narrowed, trips)) return false;
+    }
+    return TV_MAX(work->most, trips) <= most_beside(work, TV_MIN(work->fewest, trips));
 }
 
 static double ends_apart(const tv_route *a, const tv_route *b) {
@@ -72,7 +79,7 @@ static void try_member(grouping *work, uint32_t route) {
             return;
     work->chosen[work->count++] = route;
     work->fewest = TV_MIN(work->fewest, work->routes[route].trips);
-    work->most = TV_MAX(work->most, work->routes[route].trips);
+    work->most = TV_MAX(work->most, TV_MIN(work->routes[route].trips, work->ceiling));
 }
 
 /* Keys become whole metres, which sort quickly. */
@@ -82,7 +89,7 @@ static tv_status rank_by_likeness(const grouping *work, tv_context *ctx, tv_pair
     for (size_t i = 0; i < count; i++) {
         tv_passage other = passage_of(work, (uint32_t)batch[i].value);
         int steps = tv_loosening_needed(&work->thresholds, &work->source->ground.kinds, &model, &other);
-        double unlike = fabs(log(work->routes[batch[i].value].samples / seed->samples));
+        double unlike = fabs(log(tv_route_samples(&work->routes[batch[i].value]) / tv_route_samples(seed)));
         batch[i].key = (uint64_t)((double)batch[i].key * (1 + STEP_WEIGHT * steps + PEOPLE_WEIGHT * unlike));
     }
     return tv_sort_pairs(ctx, batch, count);
@@ -94,6 +101,7 @@ static tv_status gather(grouping *work, tv_context *ctx, const uint32_t *routes,
     const tv_route *seed = &work->routes[routes[0]];
     work->plane = tv_plane_at(seed->track.position[0]);
     work->count = 0, work->fewest = work->most = seed->trips;
+    work->ceiling = work->may_narrow ? most_beside(work, seed->trips) : SIZE_MAX;
     try_member(work, routes[0]);
     size_t found = 0, batch = WEIGHED_PER_MEMBER * work->k;
     for (size_t i = 1; i < count && i < 4 * WINDOW && found < WINDOW; i++)
@@ -117,12 +125,40 @@ static tv_status add_set(tv_scope *scope, grouping *work, bool *taken, tv_member
         uint32_t *pick = &work->chosen[tv_entropy_below(&entropy, left)];
         TV_PUSH(scope, *members, *pick);
         taken[*pick] = true;
+        tv_narrow_route(&work->routes[*pick], work->ceiling);
         *pick = work->chosen[left - 1];
     }
     return TV_OK;
 }
 
-tv_status tv_group_routes(tv_scope *scope, const tv_decoy_source *source, const tv_route *routes,
+/* Tries each waiting route as a seed, and leaves those that are still without a set. */
+static tv_status make_round(tv_scope *scope, grouping *work, uint32_t *waiting, size_t *count, bool *taken,
+                            tv_members *members) {
+    size_t left = 0;
+    for (size_t i = 0; i < *count; i++) {
+        if (taken[waiting[i]]) continue;
+        TV_TRY(gather(work, scope->ctx, waiting + i, *count - i, taken));
+        if (work->count == work->k)
+            TV_TRY(add_set(scope, work, taken, members));
+        else
+            waiting[left++] = waiting[i];
+    }
+    *count = left;
+    return TV_OK;
+}
+
+static tv_status sort_by_popularity(tv_context *ctx, const tv_route *routes, uint32_t *waiting,
+                                    size_t count) {
+    TV_SCOPE(scratch, ctx);
+    tv_pair *order;
+    TV_ALLOC(scratch, order, count);
+    for (size_t i = 0; i < count; i++) order[i] = (tv_pair){routes[waiting[i]].trips, waiting[i]};
+    TV_TRY(tv_sort_pairs(ctx, order, count));
+    for (size_t i = 0; i < count; i++) waiting[i] = (uint32_t)order[i].value;
+    return TV_OK;
+}
+
+tv_status tv_group_routes(tv_scope *scope, const tv_decoy_source *source, tv_route *routes,
                           tv_members *members) {
     TV_SCOPE(scratch, scope->ctx);
     grouping work = {source, routes, (size_t)source->rules->k, source->rules->thresholds};
@@ -137,18 +173,10 @@ tv_status tv_group_routes(tv_scope *scope, const tv_decoy_source *source, const 
     TV_ALLOC(scratch, work.nearest, WINDOW);
     for (size_t i = 0; i < count; i++) waiting[i] = (uint32_t)i, taken[i] = !routes[i].track.count;
     /* Each round has fewer routes left, so its window reaches further. */
-    for (int round = 0; round < MOST_ROUNDS; round++) {
-        size_t left = 0;
-        for (size_t i = 0; i < count; i++) {
-            if (taken[waiting[i]]) continue;
-            TV_TRY(gather(&work, scope->ctx, waiting + i, count - i, taken));
-            if (work.count == work.k)
-                TV_TRY(add_set(scope, &work, taken, members));
-            else
-                waiting[left++] = waiting[i];
-        }
-        if (left == count) break;
-        count = left;
-    }
-    return TV_OK;
+    for (int round = 0; round < ROUNDS; round++)
+        TV_TRY(make_round(scope, &work, waiting, &count, taken, members));
+    /* What is left joins up from the least popular on, at the price of the farthest trips of the others. */
+    TV_TRY(sort_by_popularity(scope->ctx, routes, waiting, count));
+    work.may_narrow = true;
+    return make_round(scope, &work, waiting, &count, taken, members);
 }

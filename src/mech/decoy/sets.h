@@ -6,9 +6,6 @@
 /* Set s is the crowds from members.items[s * k] on, in the order in which they are released. */
 typedef TV_VECTOR(uint32_t) tv_members;
 
-/* A route that finds no such company is in no set. */
-tv_status tv_group_routes(tv_scope *scope, const tv_decoy_source *source, const tv_route *routes,
+/* A route that finds no such company is in no set. One that is too popular for its company is narrowed. */
+tv_status tv_group_routes(tv_scope *scope, const tv_decoy_source *source, tv_route *routes,
                           tv_members *members);
-
-/* The most that one member's count of trips may be, as a multiple of another's. */
-double tv_most_imbalance(size_t k);

@@ -5,6 +5,7 @@ static const double HOURS_OF_SLACK = 3;
 /* Costs are in metres of distance from the crowd's trips, summed over the stations. */
 static const double UNSEEN_SEAM = 8, SEAM_COST = 12, LONE_COST = 150, REPEAT_COST = 120, SHORTFALL_COST = 1;
 static const double LAST_RESORT_COST = 1e9;
+static const double FASTEST_OF_USUAL = 2;
 static const double SLOWEST = 0.1; /* metres a second */
 
 typedef struct {
@@ -165,12 +166,12 @@ static void assemble(const tv_pool *pool, const candidate *const *chosen, tv_dra
     }
 }
 
-/* The lower median, which one faulty clock among two or three donors cannot raise. */
-static double typical_speed(const shortlist *list) {
+/* The lower median, within reason: where a receiver loses its signal, it does so for many donors alike. */
+static double typical_speed(const tv_pool *pool, const shortlist *list) {
     double speeds[TV_MOST_CANDIDATES];
     for (size_t i = 0; i < list->count; i++) speeds[i] = list->items[i].speed;
     tv_median(speeds, list->count);
-    return fmax(speeds[(list->count - 1) / 2], SLOWEST);
+    return fmax(fmin(speeds[(list->count - 1) / 2], FASTEST_OF_USUAL * pool->speed), SLOWEST);
 }
 
 bool tv_stitch(tv_pool *pool, tv_draft *draft) {
@@ -187,7 +188,7 @@ bool tv_stitch(tv_pool *pool, tv_draft *draft) {
             next->cost += piece_cost(pool, piece, &pool->donors[next->donor]);
             if (next->cost < list->items[best].cost) best = i;
         }
-        draft->speed[piece] = typical_speed(list);
+        draft->speed[piece] = typical_speed(pool, list);
     }
     const candidate *chosen[TV_MOST_PIECES];
     for (size_t piece = pool->piece_count; piece--; best = chosen[piece]->previous)

@@ -7,13 +7,14 @@ tv.page(
       { label: "Sets", value: receipt.results.sets, note: `of ${k} routes each` },
       { label: "Blind guess", value: tv.percent(blind), note: "chance of picking the real member" },
       { label: "Best-informed guess", value: tv.percent(typical), note: "in a typical set, with sampling error" },
-      { label: "In the weakest set", value: tv.percent(worst), note: "at most, with 99% confidence" },
+      { label: "In the weakest set", value: tv.percent(worst), note: "at most, with 95% confidence" },
     ]);
 
     const sample = sets.length < receipt.results.sets ? `${tv.number(sets.length)} of the sets, spread evenly over time. ` : "";
     const one = tv.section(main, "One set", `${sample}Colours follow the members' numbers, which are in a secret order.`);
     const map = tv.map(one, { label: "The routes of one set" });
-    const colour = (member) => tv.colors[member % tv.colors.length];
+    const palette = tv.colors.filter((_, i) => i !== 4); /* grey is the backdrop's */
+    const colour = (member) => palette[member % palette.length];
     const name = (member, i) => `Member ${i + 1}, ${tv.duration(member.seconds)}`;
     const backdrop = sets.flatMap((set) => set.members.map(({ path }) => ({ path, color: "#888", width: 1, opacity: 0.15 })));
     const legend = tv.legend(one, []);
