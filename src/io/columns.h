@@ -25,6 +25,7 @@ typedef struct {
     int lesser_user;          /* a column that could be the person too, such as a device's id */
     bool user_doubtful;       /* it is called "id", as row numbers are */
     bool times_in_utc;        /* the time column's name says so */
+    bool user_declined;       /* --columns says that there is no person column */
     tv_span missing;          /* what --columns names and the list lacks */
 } tv_columns;
 
@@ -51,5 +52,5 @@ tv_status tv_check_columns(tv_context *ctx, const char *source, const tv_span *n
 /* The role's name in --columns. */
 const char *tv_role_name(tv_role role);
 /* Whether `name` is among `words`, which are in lower case with a space after each. Letter case, punctuation
- * and a unit in brackets do not count. */
+ * and a unit in brackets do not count. One * in a word stands for any letters. */
 bool tv_name_is_among(tv_span name, const char *words);

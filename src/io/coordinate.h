@@ -12,7 +12,7 @@ bool tv_parse_coordinate(tv_span text, double *value);
 typedef struct {
     const char *at, *end;
     enum { TV_AS_TEXT, TV_AS_HEX, TV_AS_BYTES } spelling;
-    bool is_line, big_endian, damaged;
+    bool is_line, is_list, big_endian, damaged;
     uint32_t srid;                    /* 0 where none is named */
     uint32_t points_left, dimensions; /* of WKB */
 } tv_geometry;

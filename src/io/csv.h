@@ -7,7 +7,5 @@
 
 /* On all the threads of the stream's context. */
 tv_status tv_read_csv(const tv_source *source, tv_stream *stream);
-/* Whether the stream begins as a table of times and positions does. It uses up nothing. */
-tv_status tv_csv_holds_points(const tv_read_settings *settings, tv_stream *stream, bool *holds);
 
 tv_status tv_read_csv_records(tv_scope *scope, tv_stream *stream, tv_records *records);

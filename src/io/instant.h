@@ -26,6 +26,11 @@ typedef struct {
     const char *fault;   /* NULL, or why it is no time, to follow the quoted text in a message */
 } tv_parsed_time;
 
+/* From 1800 to 2199, give or take a day. */
+static inline bool tv_is_plausible_time(int64_t time) {
+    return time > -62092 * TV_DAY && time < 84007 * TV_DAY;
+}
+
 /* Years from 1800 to 2199. A date that reads both ways, as 01/02/2024 does, gives an unsettled time. */
 tv_parsed_time tv_parse_time(tv_span text, const tv_time_rules *rules);
 /* What follows the seconds of a time that is `local` so far: a fraction, an offset, both or neither. */
@@ -37,3 +42,5 @@ static inline bool tv_is_unsettled(int64_t time) {
     return time >= TV_FIRST_UNSETTLED;
 }
 int64_t tv_settle_time(int64_t time, tv_date_order order, const tv_zone *zone);
+/* Any time, moved on. An unsettled one can move by up to a day in all. */
+int64_t tv_time_later(int64_t time, int64_t duration);

@@ -25,6 +25,10 @@ typedef struct {
      * `person` is empty nobody knows, and the table will say so. */
     tv_span person;
     const char *person_rule;
+    bool loose;       /* `person` is only assumed: the file lies in nobody's folder */
+    bool found;       /* in a folder or an archive, and not named by the user */
+    size_t entry;     /* tells apart the files of one archive, which share its `order`; else 0 */
+    const char *path; /* where the file can be opened again, or NULL */
 } tv_source;
 
 typedef struct {
@@ -42,6 +46,10 @@ tv_status tv_intake_finish(tv_scope *scope, tv_intake *intake, tv_table *table, 
 /* For `inspect`: how a source was read ("GPX track points"), and who is one person in it ("each value of the
  * column 'uid'"; NULL for the source's own rule). Call it once for each source. Safe from any thread. */
 tv_status tv_source_describe(const tv_source *source, const char *layout, const char *person_rule);
+/* The source holds no tracks, for the cause given ("it holds waypoints, but no track"). One that was found is
+ * named to the operator and passed over; one that the user named is an error. A reader returns the result,
+ * and must have added no rows. */
+tv_status tv_source_pass_over(const tv_source *source, const char *format, ...) TV_PRINTF(2);
 /* The person column has a name that row numbers have too. Reading will fail if that is what it holds. */
 void tv_source_doubt_person(const tv_source *source);
 /* With --strict, a bad row has been seen, so there is no need to read on. */
@@ -53,10 +61,19 @@ tv_status tv_sink_open(tv_scope *scope, const tv_source *source, tv_sink **sink)
 /* An empty `person` is the source's; a format that has person ids rejects a row that lacks one instead. An
  * empty `trip` is no trip. Trip ids need only differ within one person. */
 tv_status tv_sink_add(tv_sink *sink, tv_span person, tv_span trip, int64_t time, tv_position position);
+/* Many checked rows at once. Labels come from tv_label_of() with `sink->rows->long_ids`, for ids of at most
+ * TV_LONGEST_ID bytes. A NULL `person` is the source's. */
+tv_status tv_sink_add_batch(tv_sink *sink, tv_row_batch batch);
+/* Says that the coming rows are the source's part number `part`, where threads share one source. Parts that
+ * are in order of time then need no sorting. */
+tv_status tv_sink_continue_at(tv_sink *sink, size_t part);
 /* Counts a row that has no position. */
 void tv_sink_skip(tv_sink *sink);
 /* Counts a bad row. `line` starts at 1, and is 0 where there is no such thing. */
 void tv_sink_reject(tv_sink *sink, size_t line, const char *format, ...) TV_PRINTF(3);
+
+/* How many rows this sink has rejected, in all its sources. */
+size_t tv_sink_rejected(const tv_sink *sink);
 
 /* These two reject the row, with the cause, where they give false. */
 
@@ -65,6 +82,12 @@ void tv_sink_reject(tv_sink *sink, size_t line, const char *format, ...) TV_PRIN
 bool tv_sink_time(tv_sink *sink, size_t line, tv_span text, int64_t *time);
 /* From longitude and latitude, or from the easting and northing of --crs. */
 bool tv_sink_position(tv_sink *sink, size_t line, double x, double y, tv_position *position);
+
+/* The same with no checks, for degrees that lie within 90 and 180. */
+static inline int32_t tv_e7_of(double degrees) {
+    /* Halves go away from zero as they do in decimal text, though the product may fall just short. */
+    return (int32_t)(degrees * TV_E7 + copysign(0.500001, degrees));
+}
 
 /* For printing a value of the input in a message, with "%.*s". */
 #define TV_SHOWN(span) (int)TV_MIN((span).size, (size_t)60), (span).bytes

@@ -9,7 +9,7 @@ const tv_option tv_read_options[] = {
     {{"columns", "user=A,...", NULL, "name or number of the user, trip, time, lat and lon columns"},
      TV_OPTION_TEXT,
      AT(columns)},
-    {{"time-format", "FORMAT", NULL, "such as %d/%m/%Y %H:%M, where the file cannot say"},
+    {{"time-format", "FORMAT", NULL, "day-first, month-first, excel, or such as '%d/%m/%y %H:%M'"},
      TV_OPTION_TEXT,
      AT(time_format)},
     {{"encoding", "NAME", NULL, "such as windows-1252; else UTF-8, or as the byte order mark says"},

@@ -6,9 +6,10 @@
 #include "io/intake.h"
 
 /* Tells the intake how the columns were taken. `format` is such as "CSV"; `names` is NULL where there are
- * none. */
-tv_status tv_describe_columns(const tv_source *source, tv_context *ctx, const char *format,
-                              const tv_span *names, const tv_columns *columns);
+ * none. Trips with no person column may be anyone's, so a loose source of them loses its person: pass a copy,
+ * and open the sinks on that. */
+tv_status tv_describe_columns(tv_source *source, tv_context *ctx, const char *format, const tv_span *names,
+                              const tv_columns *columns);
 
 typedef struct {
     const tv_span *fields; /* bare: without quotes and padding */

@@ -9,6 +9,10 @@ typedef struct {
     tv_label person, trip;
 } tv_track_key;
 
+static inline bool tv_same_track(tv_track_key a, tv_track_key b) {
+    return ((a.person ^ b.person) | (a.trip ^ b.trip)) == 0;
+}
+
 /* In a list of tracks, this bit marks the number of further rows that belong to the track before. */
 #define TV_MORE_ROWS (UINT32_C(1) << 31)
 
@@ -23,7 +27,7 @@ typedef struct {
 
 /* Each part has its own scope, so that it can be given back as soon as the table has taken it over. */
 typedef struct {
-    tv_scope scope, lookup_scope, time_scope, position_scope;
+    tv_scope scope, key_scope, lookup_scope, time_scope, position_scope;
     tv_interner long_ids;
     TV_VECTOR(tv_track_key) keys;
     uint32_t *slots; /* a hash table of key numbers plus 1 */
@@ -31,6 +35,8 @@ typedef struct {
     TV_VECTOR(tv_row_piece) pieces; /* the last one grows */
     size_t room;                    /* for more rows after the last piece */
     size_t count;
+    tv_track_key last_key;
+    bool has_runs; /* some row is of the same track as the one before */
 } tv_rows;
 
 tv_status tv_rows_new(tv_scope *scope, tv_rows **rows);
@@ -40,7 +46,7 @@ tv_status tv_rows_new(tv_scope *scope, tv_rows **rows);
 tv_status tv_rows_continue_at(tv_rows *rows, uint64_t place);
 
 typedef struct {
-    const tv_label *person, *trip; /* from the rows' own `long_ids` */
+    const tv_label *person, *trip; /* from the rows' own `long_ids`; `trip` may be NULL */
     const int64_t *time;
     const tv_position *position;
     size_t count;

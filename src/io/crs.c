@@ -1,0 +1,64 @@
+#include "io/crs.h"
+
+#include <math.h>
+#include <proj.h>
+
+#include "io/library.h"
+
+#define FUNCTIONS(X)                                                                                         \
+    X(proj_context_create)                                                                                   \
+    X(proj_context_destroy)                                                                                  \
+    X(proj_context_set_enable_network)                                                                       \
+    X(proj_log_func)                                                                                         \
+    X(proj_create_crs_to_crs)                                                                                \
+    X(proj_normalize_for_visualization)                                                                      \
+    X(proj_trans)                                                                                            \
+    X(proj_destroy)
+TV_DECLARE_LIBRARY(proj_library, FUNCTIONS);
+
+struct tv_crs {
+    proj_library call;
+    PJ_CONTEXT *context;
+    PJ *as_defined, *east_first;
+};
+
+static void close_crs(void *handle) {
+    tv_crs *crs = handle;
+    crs->call.proj_destroy(crs->east_first);
+    crs->call.proj_destroy(crs->as_defined);
+    crs->call.proj_context_destroy(crs->context);
+}
+
+static void stay_silent(void *data, int level, const char *message) {
+    (void)data, (void)level, (void)message;
+}
+
+tv_status tv_crs_open(tv_scope *scope, const char *name, tv_crs **opened) {
+    static const char *const files[] = {"libproj.so.25", "libproj.so.22", "libproj.so", NULL};
+    tv_crs *crs;
+    TV_ALLOC(scope, crs, 1);
+    TV_TRY(tv_load_library(scope->ctx, files, proj_library_names, &crs->call,
+                           "--crs needs the PROJ library. On Debian or Ubuntu: apt install proj-bin"));
+    crs->context = crs->call.proj_context_create();
+    if (!crs->context) return tv_out_of_memory(scope->ctx);
+    TV_TRY(tv_defer(scope, close_crs, crs));
+    crs->call.proj_log_func(crs->context, NULL, stay_silent);
+    /* Fetching a datum grid would tell its server where the data lies. */
+    crs->call.proj_context_set_enable_network(crs->context, 0);
+    crs->as_defined = crs->call.proj_create_crs_to_crs(crs->context, name, "EPSG:4326", NULL);
+    if (crs->as_defined)
+        crs->east_first = crs->call.proj_normalize_for_visualization(crs->context, crs->as_defined);
+    if (!crs->east_first)
+        return tv_fail(scope->ctx, TV_BAD_USAGE,
+                       "--crs: '%.80s' is not a coordinate system that PROJ knows, such as EPSG:25832", name);
+    *opened = crs;
+    return TV_OK;
+}
+
+bool tv_crs_to_degrees(tv_crs *crs, double *x, double *y) {
+    PJ_COORD degrees = crs->call.proj_trans(crs->east_first, PJ_FWD, (PJ_COORD){{*x, *y, 0, HUGE_VAL}});
+    if (!isfinite(degrees.xy.x) || !isfinite(degrees.xy.y)) return false;
+    *x = degrees.xy.x;
+    *y = degrees.xy.y;
+    return true;
+}

@@ -1,0 +1,46 @@
+#include "io/person_rule.h"
+
+#include "io/file.h"
+#include "io/words.h"
+
+static void assign(tv_source *source, tv_span person, const char *rule) {
+    /* Ids have a limit, and the end of a path tells most. */
+    source->person = tv_span_after(person, person.size > TV_LONGEST_ID ? person.size - TV_LONGEST_ID : 0);
+    source->person_rule = rule;
+    source->loose = false;
+}
+
+/* Geolife keeps each person's files in PERSON/Trajectory, however deep that lies. */
+static tv_span geolife_person(const char *path) {
+    const char *mark = strstr(path, "/Trajectory/");
+    if (!mark || tv_word_index(tv_extension_of(path), "plt ") < 0) return tv_span_of("");
+    const char *slash = memrchr(path, '/', (size_t)(mark - path)), *start = slash ? slash + 1 : path;
+    return (tv_span){start, (size_t)(mark - start)};
+}
+
+/* The folders inside Google's export, by product and year, are all one person's. */
+static bool is_within_an_export(const char *path, const char *subfolder_end) {
+    for (const char *end; (end = strchr(path, '/')) && end <= subfolder_end; path = end + 1) {
+        tv_span folder = {path, (size_t)(end - path)};
+        if (tv_spans_equal(folder, tv_span_of("Takeout")) || tv_starts_with(folder, "Location History") ||
+            tv_starts_with(folder, "Semantic Location History"))
+            return true;
+    }
+    return false;
+}
+
+void tv_assign_person(tv_source *source, const char *path, size_t root_size) {
+    const char *below = path + root_size, *slash = strchr(below, '/');
+    if (source->settings->person_per_file) {
+        tv_span extension = tv_extension_of(below), name = tv_span_of(below);
+        if (extension.size && extension.bytes > below + 1) name.size = (size_t)(extension.bytes - below) - 1;
+        assign(source, name, "each file");
+    } else if (geolife_person(path).size) {
+        assign(source, geolife_person(path), "each folder that holds a Trajectory folder");
+    } else if (slash && slash > below && !is_within_an_export(path, slash)) {
+        assign(source, (tv_span){below, (size_t)(slash - below)}, "each subfolder");
+    } else {
+        assign(source, tv_span_of("all"), "all loose files together, since they have no person id");
+        source->loose = true;
+    }
+}
