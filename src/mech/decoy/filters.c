@@ -90,7 +90,7 @@ double tv_enclosed_area(tv_line a, tv_line b) {
     return area;
 }
 
-tv_kinds_passed tv_kinds_along(const tv_ground *ground, const tv_plane *plane, const tv_xy *points) {
+static tv_kinds_passed kinds_along(const tv_ground *ground, const tv_plane *plane, const tv_xy *points) {
     tv_kinds_passed passed = {0};
     for (size_t i = 0; i < TV_PASSAGE_POINTS && ground->kinds.count; i++) {
         uint16_t kind = tv_kind_at(ground, tv_unproject(plane, points[i]));
@@ -101,13 +101,19 @@ tv_kinds_passed tv_kinds_along(const tv_ground *ground, const tv_plane *plane, c
     return passed;
 }
 
+tv_filters tv_filters_for(const tv_thresholds *thresholds, const tv_ground *ground, const tv_plane *plane,
+                          tv_passage model) {
+    return (tv_filters){thresholds, ground, plane, model, kinds_along(ground, plane, model.points)};
+}
+
 /* `halved` is the step at which the threshold is halved, and `dropped` the one at which it goes. */
 static int step_for(double value, double threshold, int halved, int dropped) {
     return value >= threshold ? 0 : value >= threshold / 2 ? halved : dropped;
 }
 
-int tv_loosening_needed(const tv_thresholds *thresholds, const tv_kinds *kinds, const tv_passage *model,
-                        const tv_passage *other) {
+int tv_loosening_needed(const tv_filters *filters, const tv_passage *other) {
+    const tv_thresholds *thresholds = filters->thresholds;
+    const tv_passage *model = &filters->model;
     tv_line a = {model->points, TV_PASSAGE_POINTS}, b = {other->points, TV_PASSAGE_POINTS};
     double excess = tv_enclosed_area(a, b) / (fmax(model->length, 1) * thresholds->max_width);
     if (excess > 2) return NO_SPACE + ilogb(excess);
@@ -116,8 +122,9 @@ int tv_loosening_needed(const tv_thresholds *thresholds, const tv_kinds *kinds, 
     int step = step_for(tv_common_share(a, b, match), thresholds->min_common, HALF_SPACE, NO_SPACE);
     if (excess > 1) return TV_MAX(step, TWICE_AREA);
     if (step) return step;
-    step = step_for(tv_meaning_similarity(kinds, &model->kinds, &other->kinds), thresholds->min_meaning,
-                    HALF_MEANING, NO_MEANING);
+    tv_kinds_passed kinds = kinds_along(filters->ground, filters->plane, other->points);
+    step = step_for(tv_meaning_similarity(&filters->ground->kinds, &filters->kinds, &kinds),
+                    thresholds->min_meaning, HALF_MEANING, NO_MEANING);
     if (step) return step;
     return step_for(tv_time_overlap(model->hours, other->hours), thresholds->min_overlap, HALF_TIME, NO_TIME);
 }

@@ -22,7 +22,6 @@ typedef struct {
     tv_xy points[TV_PASSAGE_POINTS]; /* evenly spaced */
     double length;
     tv_hours hours;
-    tv_kinds_passed kinds;
 } tv_passage;
 
 typedef struct {
@@ -44,10 +43,19 @@ double tv_meaning_similarity(const tv_kinds *kinds, const tv_kinds_passed *a, co
 /* In square metres: the sum of the triangles that fill the strip between the lines. */
 double tv_enclosed_area(tv_line a, tv_line b);
 
-tv_kinds_passed tv_kinds_along(const tv_ground *ground, const tv_plane *plane, const tv_xy *points);
+/* The filters, set to one model. */
+typedef struct {
+    const tv_thresholds *thresholds;
+    const tv_ground *ground;
+    const tv_plane *plane;
+    tv_passage model;
+    tv_kinds_passed kinds;
+} tv_filters;
 
-/* How many steps of loosening it takes for `other` to pass as like `model`; 0 where it passes as it is. The
+tv_filters tv_filters_for(const tv_thresholds *thresholds, const tv_ground *ground, const tv_plane *plane,
+                          tv_passage model);
+
+/* How many steps of loosening it takes for `other` to pass as like the model; 0 where it passes as it is. The
  * order is fixed: time is halved and then dropped, meaning is halved and then dropped, space is halved, the
  * area is doubled, space is dropped, and from there on the area is doubled at each step. */
-int tv_loosening_needed(const tv_thresholds *thresholds, const tv_kinds *kinds, const tv_passage *model,
-                        const tv_passage *other);
+int tv_loosening_needed(const tv_filters *filters, const tv_passage *other);

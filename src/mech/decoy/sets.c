@@ -62,7 +62,6 @@ static tv_passage passage_of(const grouping *work, uint32_t route) {
     trace_route(work, route, &trace);
     tv_passage passage = {.length = tv_trace_length(&trace), .hours = work->routes[route].hours};
     tv_line_resample(tv_trace_line(&trace), TV_PASSAGE_POINTS, passage.points);
-    passage.kinds = tv_kinds_along(&work->source->ground, &work->plane, passage.points);
     return passage;
 }
 
@@ -85,10 +84,11 @@ static void try_member(grouping *work, uint32_t route) {
 /* Keys become whole metres, which sort quickly. */
 static tv_status rank_by_likeness(const grouping *work, tv_context *ctx, tv_pair *batch, size_t count) {
     const tv_route *seed = &work->routes[work->chosen[0]];
-    tv_passage model = passage_of(work, work->chosen[0]);
+    tv_filters filters = tv_filters_for(&work->thresholds, &work->source->ground, &work->plane,
+                                        passage_of(work, work->chosen[0]));
     for (size_t i = 0; i < count; i++) {
         tv_passage other = passage_of(work, (uint32_t)batch[i].value);
-        int steps = tv_loosening_needed(&work->thresholds, &work->source->ground.kinds, &model, &other);
+        int steps = tv_loosening_needed(&filters, &other);
         double unlike = fabs(log(tv_route_samples(&work->routes[batch[i].value]) / tv_route_samples(seed)));
         batch[i].key = (uint64_t)((double)batch[i].key * (1 + STEP_WEIGHT * steps + PEOPLE_WEIGHT * unlike));
     }

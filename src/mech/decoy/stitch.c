@@ -3,7 +3,7 @@
 /* A piece takes minutes, so its time of day is widened by this many hours on either side. */
 static const double HOURS_OF_SLACK = 3;
 /* Costs are in metres of distance from the crowd's trips, summed over the stations. */
-static const double UNSEEN_SEAM = 8, SEAM_COST = 12, LONE_COST = 150, REPEAT_COST = 120, SHORTFALL_COST = 1;
+static const double UNSEEN_SEAM = 8, SEAM_COST = 12, LONE_COST = 300, REPEAT_COST = 120, SHORTFALL_COST = 1;
 static const double LAST_RESORT_COST = 1e9;
 static const double FASTEST_OF_USUAL = 2;
 static const double SLOWEST = 0.1; /* metres a second */
@@ -23,8 +23,7 @@ typedef struct {
 } shortlist;
 
 /* Gives the speed. */
-static double describe_piece(const tv_pool *pool, const tv_donor *donor, double from, double to,
-                             tv_passage *passage) {
+static double describe_piece(const tv_donor *donor, double from, double to, tv_passage *passage) {
     const tv_trace *trace = &donor->trace;
     tv_xy points[TV_TRACE_POINTS + 2];
     tv_line_resample((tv_line){points, tv_trace_cut(trace, from, to, points)}, TV_PASSAGE_POINTS,
@@ -34,7 +33,6 @@ static double describe_piece(const tv_pool *pool, const tv_donor *donor, double 
            end = tv_trace_value(trace, trace->seconds, to);
     passage->hours =
         (tv_hours){donor->hour + begin / 3600 - HOURS_OF_SLACK, donor->hour + end / 3600 + HOURS_OF_SLACK};
-    passage->kinds = tv_kinds_along(&pool->source->ground, &pool->plane, passage->points);
     return passage->length / fmax(end - begin, 1);
 }
 
@@ -43,14 +41,15 @@ static void draw_candidates(tv_pool *pool, size_t piece, shortlist *drawn) {
     const tv_decoy_source *source = pool->source;
     size_t first = pool->cuts[piece], last = pool->cuts[piece + 1], count = 0;
     tv_passage model, other;
-    describe_piece(pool, pool->central, pool->stations[first], pool->stations[last], &model);
+    describe_piece(pool->central, pool->stations[first], pool->stations[last], &model);
+    tv_filters filters = tv_filters_for(&source->rules->thresholds, &source->ground, &pool->plane, model);
     candidate found[TV_MOST_DONORS];
     int steps[TV_MOST_DONORS];
     for (size_t i = 0; i < pool->count; i++) {
         const tv_donor *donor = &pool->donors[i];
-        double speed = describe_piece(pool, donor, donor->spots[first], donor->spots[last], &other);
+        double speed = describe_piece(donor, donor->spots[first], donor->spots[last], &other);
         if (other.length < model.length / 4) continue;
-        steps[count] = tv_loosening_needed(&source->rules->thresholds, &source->ground.kinds, &model, &other);
+        steps[count] = tv_loosening_needed(&filters, &other);
         found[count++] = (candidate){i, speed};
     }
     size_t wanted = (size_t)source->rules->candidates * (pool->count > pool->own_count ? 2 : 1), passed = 0;
@@ -69,7 +68,8 @@ static void draw_candidates(tv_pool *pool, size_t piece, shortlist *drawn) {
 static double piece_cost(const tv_pool *pool, size_t piece, tv_donor *donor) {
     double cost = 0;
     for (size_t s = pool->cuts[piece]; s <= pool->cuts[piece + 1]; s++) {
-        bool lone = !tv_several_pass(&pool->source->ground, tv_unproject(&pool->plane, donor->at[s]));
+        bool lone =
+            s % 2 && !tv_several_pass(&pool->source->ground, tv_unproject(&pool->plane, donor->at[s]));
         cost += tv_remoteness(pool, donor, s) + LONE_COST * lone;
         /* A donor that falls short of a station would shorten the route. */
         if (donor->spots[s] <= donor->first || donor->spots[s] >= donor->last)
