@@ -63,7 +63,8 @@ TV_VECTORISED void tv_scan_degrees(const tv_csv_column *column, int limit, int32
         faults |= (uint64_t)!is_point(a, point) | (uint64_t)(decimals - 1) >> 4;
         uint32_t units = (uint32_t)whole,
                  degrees = (units & 0xff) * 100 + (units >> 8 & 0xff) * 10 + (units >> 16);
-        uint32_t value = degrees * TV_E7 + (value_of_eight(fraction) + 5) / 10;
+        uint32_t falls_short = ((uint32_t)finer & 0xffffff) == 0x090909; /* as in tv_e7_of() */
+        uint32_t value = degrees * TV_E7 + (value_of_eight(fraction) + falls_short) / 10;
         e7[i] = (int32_t)(negative[i] ? 0 - value : value);
         faulty[i] = ((uint32_t)(faults >> 32 | faults) != 0) | (degrees >= (uint32_t)limit);
     }

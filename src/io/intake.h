@@ -85,8 +85,9 @@ bool tv_sink_position(tv_sink *sink, size_t line, double x, double y, tv_positio
 
 /* The same with no checks, for degrees that lie within 90 and 180. */
 static inline int32_t tv_e7_of(double degrees) {
-    /* Halves go away from zero as they do in decimal text, though the product may fall just short. */
-    return (int32_t)(degrees * TV_E7 + copysign(0.500001, degrees));
+    /* Finer digits are cut off, so that rounding to 6 decimals later is the only rounding. A binary
+     * fraction that falls just short, as in 0.12345699999, counts as the decimal that it stands for. */
+    return (int32_t)(degrees * TV_E7 + copysign(1.005e-4, degrees));
 }
 
 /* For printing a value of the input in a message, with "%.*s". */
