@@ -1,7 +1,7 @@
 #include "mech/synth/canvas.h"
 
 /* A pixel's width goes with the density of trips to minus this power. At 1, the outskirts would get none. */
-static const double FOCUS = 0.55;
+static const double FOCUS = 0.45;
 /* Of the pixels, this share is spread evenly whatever the density. */
 static const double EVEN_SHARE = 0.03;
 

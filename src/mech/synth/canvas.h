@@ -30,13 +30,16 @@ void tv_canvas_move(const tv_canvas *from, const float *mass, const tv_canvas *t
 static inline size_t tv_canvas_pixels(const tv_canvas *canvas) {
     return (size_t)canvas->side * (size_t)canvas->side;
 }
+static inline double tv_axis_step(const tv_axis *axis, double metres) {
+    return metres * axis->steps_per_metre + TV_AXIS_STEPS / 2.0;
+}
 /* What lies beyond an end falls in the pixel at that end. */
-static inline int tv_axis_pixel(const tv_axis *axis, double metres) {
-    int step = (int)(metres * axis->steps_per_metre + TV_AXIS_STEPS / 2.0);
+static inline int tv_axis_pixel(const tv_axis *axis, int step) {
     return axis->pixel[TV_CLAMP(step, 0, TV_AXIS_STEPS - 1)];
 }
 static inline uint32_t tv_canvas_pixel(const tv_canvas *canvas, tv_xy point) {
-    return (uint32_t)(tv_axis_pixel(&canvas->y, point.y) * canvas->side + tv_axis_pixel(&canvas->x, point.x));
+    return (uint32_t)(tv_axis_pixel(&canvas->y, (int)tv_axis_step(&canvas->y, point.y)) * canvas->side +
+                      tv_axis_pixel(&canvas->x, (int)tv_axis_step(&canvas->x, point.x)));
 }
 static inline double tv_axis_width(const tv_axis *axis, int pixel) {
     return axis->edge[pixel + 1] - axis->edge[pixel];

@@ -1,7 +1,7 @@
 /* Everything that is learnt of the real trips, all of it noisy. The rest of `synth` sees only this. */
 #pragma once
 
-#include "mech/synth/field.h"
+#include "mech/synth/infer.h"
 #include "mech/synth/tally.h"
 #include "tally/locate.h"
 
@@ -16,7 +16,6 @@ typedef struct {
     double trip_count;
     tv_field travel, ends;
     tv_finding latest[TV_PROBE_KINDS];
-    double speed_shares[TV_LENGTH_CLASSES * TV_SPEED_STEPS];
 } tv_evidence;
 
 /* Spends all that is left of the session's budget. Too little data gives TV_REFUSED. */

@@ -1,13 +1,53 @@
 #include "mech/synth/field.h"
 
+static const double AREA_POWER = 0.3;
+
+void tv_field_normalise(tv_field *field) {
+    double total = 0;
+    size_t size = tv_field_size(field);
+    for (size_t i = 0; i < size; i++) total += field->mass[i];
+    for (size_t i = 0; i < size; i++) field->mass[i] /= (float)total;
+}
+
+static double mass_at(const tv_field *field, size_t pixel) {
+    double mass = 0;
+    for (size_t layer = 0; layer < (size_t)field->layers; layer++)
+        mass += field->mass[layer * tv_canvas_pixels(field->canvas) + pixel];
+    return mass;
+}
+
+/* Levels are half octaves of mass per square metre. */
+void tv_field_prune(tv_field *field, double share) {
+    enum { LEVELS = 128 };
+    size_t pixels = tv_canvas_pixels(field->canvas);
+    double at_level[LEVELS] = {0};
+    for (size_t i = 0; i < pixels; i++) {
+        double mass = mass_at(field, i), level = LEVELS + 2 * log2(mass / tv_canvas_area(field->canvas, i));
+        at_level[(int)TV_CLAMP(level, 0, LEVELS - 1)] += mass;
+    }
+    double limit = exp2((tv_quantile(at_level, LEVELS, share) - LEVELS) / 2);
+    for (size_t i = 0; i < pixels; i++) {
+        double quiet = limit * tv_canvas_area(field->canvas, i) / mass_at(field, i);
+        float kept = (float)fmax(1 / (1 + quiet * quiet), 1e-4);
+        for (size_t layer = 0; layer < (size_t)field->layers; layer++)
+            field->mass[layer * pixels + i] *= kept;
+    }
+    tv_field_normalise(field);
+}
+
+void tv_field_temper(tv_field *field, double kept) {
+    size_t pixels = tv_canvas_pixels(field->canvas);
+    for (size_t i = 0; i < pixels; i++)
+        field->mass[i] = powf((float)mass_at(field, i), (float)kept) *
+                         powf((float)tv_canvas_area(field->canvas, i), (float)(AREA_POWER * (1 - kept)));
+    for (size_t i = pixels; i < tv_field_size(field); i++) field->mass[i] = field->mass[i - pixels];
+    tv_field_normalise(field);
+}
+
 tv_status tv_field_new(tv_scope *scope, const tv_canvas *canvas, int layers, tv_field *field) {
     *field = (tv_field){canvas, layers};
     TV_ALLOC(scope, field->mass, tv_field_size(field));
-    size_t pixels = tv_canvas_pixels(canvas);
-    double area = 0;
-    for (size_t i = 0; i < pixels; i++) area += tv_canvas_area(canvas, i);
-    for (size_t i = 0; i < tv_field_size(field); i++)
-        field->mass[i] = (float)(tv_canvas_area(canvas, i % pixels) / area / layers);
+    tv_field_temper(field, 0);
     return TV_OK;
 }
 
@@ -21,15 +61,36 @@ tv_status tv_field_move(tv_scope *scope, tv_field *field, const tv_canvas *canva
     return TV_OK;
 }
 
+tv_status tv_partition_move(tv_scope *scope, tv_partition *partition, const tv_canvas *from,
+                            const tv_field *to) {
+    int side = to->canvas->side;
+    uint16_t *moved;
+    TV_ALLOC(scope, moved, tv_field_size(to));
+    for (int y = 0; y < side; y++)
+        for (int x = 0; x < side; x++) {
+            size_t old = tv_canvas_pixel(from, tv_canvas_point(to->canvas, x + 0.5, y + 0.5));
+            for (int layer = 0; layer < to->layers; layer++)
+                moved[(layer * side + y) * side + x] =
+                    partition->cell_of[(size_t)layer * tv_canvas_pixels(from) + old];
+        }
+    *partition = (tv_partition){partition->count, NULL, moved};
+    return TV_OK;
+}
+
 void tv_field_flatten(const tv_field *field, float *raster) {
     size_t pixels = tv_canvas_pixels(field->canvas);
     for (size_t layer = 0; layer < (size_t)field->layers; layer++)
         for (size_t i = 0; i < pixels; i++) raster[i] += field->mass[layer * pixels + i];
 }
 
+/* Neighbours mostly share a cell, and adding to one sum again and again is slow, so four rows go side by
+ * side. */
 void tv_field_sum(const tv_field *field, const tv_partition *partition, double *sums) {
+    size_t size = tv_field_size(field), quarter = size / 4;
     memset(sums, 0, partition->count * sizeof *sums);
-    for (size_t i = 0; i < tv_field_size(field); i++) sums[partition->cell_of[i]] += field->mass[i];
+    for (size_t i = 0; i < quarter; i++)
+        for (size_t at = i; at < 4 * quarter; at += quarter) sums[partition->cell_of[at]] += field->mass[at];
+    for (size_t i = 4 * quarter; i < size; i++) sums[partition->cell_of[i]] += field->mass[i];
 }
 
 /* A summed-area table: the sum over any box in four reads. */
@@ -134,78 +195,6 @@ tv_status tv_field_cut(tv_scope *scope, const tv_field *field, tv_cut cut, tv_rn
         for (size_t b = 0; b < box_count; b++)
             cut_box(&work, boxes[b],
                     (size_t)lround((double)cut.cell_count * sum_over(&work.claims, boxes[b]) / total));
-    }
-    return TV_OK;
-}
-
-/* An answer is absorbed in passes. The first ones spread each cell's surprise over its neighbours and its
- * opposite layer, which gives the later ones a better guess, and leaves slopes where there would be steps. */
-typedef struct {
-    double reach;    /* in widths of the cell */
-    double opposite; /* the share that goes to the opposite layer */
-} absorbing_pass;
-
-typedef struct {
-    tv_field *field;
-    const tv_partition *partition;
-    double *guess, *factor;
-    float *pixel_factor;
-    box_sums sums;
-} absorbing;
-
-static void find_factors(absorbing *work, const tv_answer *answer) {
-    size_t cells = work->partition->count;
-    double total = tv_answer_total(answer);
-    tv_field_sum(work->field, work->partition, work->guess);
-    for (size_t c = 0; c < cells; c++) work->guess[c] *= total;
-    memcpy(work->factor, work->guess, cells * sizeof(double));
-    tv_denoise(answer, work->factor);
-    for (size_t c = 0; c < cells; c++)
-        work->factor[c] = sqrt((work->factor[c] + 1e-9 * total) / (work->guess[c] + 1e-9 * total));
-}
-
-static void spread_layer(absorbing *work, int layer, absorbing_pass pass) {
-    int side = work->sums.side, layers = work->field->layers;
-    const uint16_t *own = work->partition->cell_of + layer * side * side;
-    const uint16_t *opposite = work->partition->cell_of + (layer + layers / 2) % layers * side * side;
-    for (int i = 0; i < side * side; i++)
-        work->pixel_factor[i] =
-            (float)((1 - pass.opposite) * work->factor[own[i]] + pass.opposite * work->factor[opposite[i]]);
-    accumulate(&work->sums, work->pixel_factor);
-    for (int y = 0; y < side; y++)
-        for (int x = 0; x < side; x++) {
-            tv_pixel_box cell = work->partition->boxes[own[y * side + x]];
-            int across = (int)((cell.high[0] - cell.low[0]) * pass.reach + 0.5);
-            int up = (int)((cell.high[1] - cell.low[1]) * pass.reach + 0.5);
-            tv_pixel_box near = {{TV_MAX(x - across, 0), TV_MAX(y - up, 0)},
-                                 {TV_MIN(x + across + 1, side), TV_MIN(y + up + 1, side)}};
-            double mean =
-                sum_over(&work->sums, near) / ((near.high[0] - near.low[0]) * (near.high[1] - near.low[1]));
-            work->field->mass[(layer * side + y) * side + x] *= (float)(mean * mean);
-        }
-}
-
-/* No pixel is ever ruled out. */
-static void normalise(tv_field *field) {
-    double total = 0;
-    for (size_t i = 0; i < tv_field_size(field); i++) total += field->mass[i] += 1e-14F;
-    for (size_t i = 0; i < tv_field_size(field); i++) field->mass[i] /= (float)total;
-}
-
-tv_status tv_field_absorb(tv_context *ctx, tv_field *field, const tv_partition *partition,
-                          const tv_answer *answer) {
-    TV_SCOPE(scratch, ctx);
-    const absorbing_pass PASSES[] = {{1, 0.35}, {0.5, 0}, {0.25, 0}};
-    int side = field->canvas->side;
-    absorbing work = {field, partition, .sums = {side}};
-    TV_ALLOC(scratch, work.guess, partition->count);
-    TV_ALLOC(scratch, work.factor, partition->count);
-    TV_ALLOC(scratch, work.pixel_factor, tv_canvas_pixels(field->canvas));
-    TV_ALLOC(scratch, work.sums.below, (size_t)((side + 1) * (side + 1)));
-    for (size_t p = 0; p < TV_COUNT(PASSES); p++) {
-        find_factors(&work, answer);
-        for (int layer = 0; layer < field->layers; layer++) spread_layer(&work, layer, PASSES[p]);
-        normalise(field);
     }
     return TV_OK;
 }

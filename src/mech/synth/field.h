@@ -34,9 +34,23 @@ static inline size_t tv_field_size(const tv_field *field) {
     return (size_t)field->layers * tv_canvas_pixels(field->canvas);
 }
 
+/* Mass per square metre. */
+static inline float tv_field_density(const tv_field *field, size_t place) {
+    return field->mass[place] /
+           (float)tv_canvas_area(field->canvas, (uint32_t)place % (uint32_t)tv_canvas_pixels(field->canvas));
+}
+
 /* Even over the region. */
 tv_status tv_field_new(tv_scope *scope, const tv_canvas *canvas, int layers, tv_field *field);
+/* Evens the field out, and its layers wholly. At 1 places keep their mass, and at 0 nothing of it. */
+void tv_field_temper(tv_field *field, double kept);
+void tv_field_normalise(tv_field *field);
+/* Takes about this share of the mass from the quietest places. */
+void tv_field_prune(tv_field *field, double share);
 tv_status tv_field_move(tv_scope *scope, tv_field *field, const tv_canvas *canvas);
+/* Each new pixel takes the cell of its middle. The boxes are lost. */
+tv_status tv_partition_move(tv_scope *scope, tv_partition *partition, const tv_canvas *from,
+                            const tv_field *to);
 /* Adds all layers to one raster. */
 void tv_field_flatten(const tv_field *field, float *raster);
 void tv_field_sum(const tv_field *field, const tv_partition *partition, double *sums);
@@ -44,5 +58,3 @@ void tv_field_sum(const tv_field *field, const tv_partition *partition, double *
 /* Cells come in an order in which neighbours mostly follow each other. */
 tv_status tv_field_cut(tv_scope *scope, const tv_field *field, tv_cut cut, tv_rng *rng,
                        tv_partition *partition);
-tv_status tv_field_absorb(tv_context *ctx, tv_field *field, const tv_partition *partition,
-                          const tv_answer *answer);

@@ -9,7 +9,7 @@
 
 enum { FIRST_SAMPLE = 1500, LEAST_PART = 400 };
 /* A sample of FIRST_SAMPLE paths gets this many sweeps, and larger ones fewer by this power of their size. */
-static const double SWEEPS = 30, SWEEP_DECAY = 0.65, LEAST_SWEEPS = 2, DONOR_REACH = 12;
+static const double SWEEPS = 20, SWEEP_DECAY = 0.7, LEAST_SWEEPS = 2, DONOR_REACH = 12;
 
 typedef struct {
     tv_goals goals;
@@ -43,7 +43,7 @@ static tv_status count_part(void *data, size_t part, size_t end, int worker) {
     for (size_t i = 0; i < own.count; i++) {
         tv_footprint footprint;
         tv_footprint_of(&work->goals, tv_path_line(own.first + i * own.stride), &footprint);
-        tv_footprint_add(&footprint, 1, sums);
+        tv_footprint_add(&work->goals, &footprint, 1, sums);
     }
     return TV_OK;
 }
@@ -57,17 +57,18 @@ static tv_status count_sample(tv_context *ctx, fitting *work) {
     return TV_OK;
 }
 
-static void visit(const fitting *work, const tv_market *market, tv_balance *balances, tv_path *path) {
+static void visit(const fitting *work, tv_market *market, tv_balance *balances, tv_path *path) {
     tv_footprint footprint;
     tv_footprint_of(&work->goals, tv_path_line(path), &footprint);
-    tv_footprint_add(&footprint, -1, balances);
+    tv_footprint_add(&work->goals, &footprint, -1, balances);
+    market->metre_weight = footprint.metre_weight;
     if (!tv_reshape(market, path)) {
-        tv_footprint_add(&footprint, 1, balances);
+        tv_footprint_add(&work->goals, &footprint, 1, balances);
         return;
     }
-    tv_footprint_add(&footprint, 1 - (float)work->parts, balances);
+    tv_footprint_add(&work->goals, &footprint, 1 - (float)work->parts, balances);
     tv_footprint_of(&work->goals, tv_path_line(path), &footprint);
-    tv_footprint_add(&footprint, (float)work->parts, balances);
+    tv_footprint_add(&work->goals, &footprint, (float)work->parts, balances);
 }
 
 static tv_status sweep_part(void *data, size_t part, size_t end, int worker) {

@@ -1,65 +1,96 @@
 #include "mech/synth/goals.h"
 
-static const double TRAVEL_FIRMNESS = 1, COARSE_FIRMNESS = 1, LENGTH_FIRMNESS = 1, DIRECTNESS_FIRMNESS = 0.2;
-static const double ENDS_FIRMNESS = 0.5, PAIRS_FIRMNESS = 0.3;
-static const double TOLERANCE = 0.3, FINER = 4, FINER_FOCUS = 0.8, FINER_STRETCH = 2;
-static const double TOLL = 0.05, PRESSURE = 0.3, LEAK = 0.1;
+/* With the measured cells and the bearings, these must stay within the 16 bits of a place. */
+enum { MOST_FINE_CELLS = 36000 };
 
-static tv_status add_goal(tv_scope *scope, tv_goals *goals, tv_probe probe, const uint16_t *cell_of,
-                          double firmness, double **shares) {
-    TV_ALLOC(scope, *shares, probe.cell_count);
-    goals->items[goals->count++] =
-        (tv_goal){probe, cell_of, goals->cell_count, *shares, firmness, TOLERANCE / probe.cell_count};
+static const double TRAVEL_FIRMNESS = 0.4, COARSE_FIRMNESS = 0.6, LENGTH_FIRMNESS = 4,
+                    DIRECTNESS_FIRMNESS = 0.2;
+static const double ENDS_FIRMNESS = 0.3, PAIRS_FIRMNESS = 0.3;
+static const double TOLERANCE = 1, FINER = 4, FINER_FOCUS = 0.8, FINER_STRETCH = 2;
+static const double BEARING_FIRMNESS = 0.4, TOLL_POWER = 0.25, TOLL = 0.3, PRESSURE = 0.3, LEAK = 0.1;
+
+/* Goals are set in the order of their numbers. */
+static tv_status set_goal(tv_scope *scope, tv_goals *goals, int number, tv_probe probe,
+                          const uint16_t *cell_of, double firmness) {
+    tv_goal *goal = &goals->items[number];
+    *goal = (tv_goal){probe, cell_of, goals->cell_count, NULL, firmness, TOLERANCE / probe.cell_count};
     goals->cell_count += probe.cell_count;
+    TV_ALLOC(scope, goal->shares, probe.cell_count);
     return TV_OK;
 }
 
-static tv_status add_field(tv_scope *scope, tv_goals *goals, tv_probe_kind kind,
-                           const tv_partition *partition, double firmness) {
-    double *shares;
-    if (!firmness) return TV_OK;
-    TV_TRY(add_goal(scope, goals, (tv_probe){kind, (uint32_t)partition->count}, partition->cell_of, firmness,
-                    &shares));
-    tv_field_sum(kind == TV_PROBE_TRAVEL ? &goals->evidence->travel : &goals->evidence->ends, partition,
-                 shares);
+static tv_status set_field(tv_scope *scope, tv_goals *goals, int number, const tv_partition *partition,
+                           double firmness) {
+    bool of_ends = number == TV_GOAL_ENDS;
+    tv_probe probe = {of_ends ? TV_PROBE_ENDS : TV_PROBE_TRAVEL, (uint32_t)partition->count};
+    TV_TRY(set_goal(scope, goals, number, probe, partition->cell_of, firmness));
+    tv_field_sum(of_ends ? &goals->evidence->ends : &goals->evidence->travel, partition,
+                 goals->items[number].shares);
     return TV_OK;
 }
 
-static tv_status add_curve(tv_scope *scope, tv_goals *goals, tv_probe_kind kind, double firmness) {
+static tv_status set_curve(tv_scope *scope, tv_goals *goals, int number, tv_probe_kind kind,
+                           double firmness) {
     const tv_finding *finding = &goals->evidence->latest[kind];
-    double *shares;
-    TV_TRY(add_goal(scope, goals, finding->probe, NULL, firmness, &shares));
-    tv_denoise_shares(&finding->answer, shares);
+    TV_TRY(set_goal(scope, goals, number, finding->probe, NULL, firmness));
+    tv_denoise_shares(&finding->answer, goals->items[number].shares);
+    return TV_OK;
+}
+
+/* Only the shares within each zone are taken from the answer. */
+static tv_status set_bearings(tv_scope *scope, tv_goals *goals) {
+    const tv_finding *finding = &goals->evidence->latest[TV_PROBE_BEARINGS];
+    const tv_noisy *noisy = &finding->answer.noisy;
+    double *in_zone, pooled[TV_BEARINGS] = {0}, usual[TV_BEARINGS], total = tv_answer_total(&finding->answer);
+    TV_TRY(set_goal(scope, goals, TV_GOAL_BEARINGS, finding->probe, finding->partition.cell_of,
+                    BEARING_FIRMNESS));
+    double *shares = goals->items[TV_GOAL_BEARINGS].shares;
+    TV_ALLOC(scope, in_zone, finding->partition.count);
+    tv_field_sum(&goals->evidence->travel, &finding->partition, in_zone);
+    for (size_t c = 0; c < noisy->count; c++) pooled[c % TV_BEARINGS] += noisy->values[c];
+    double deviation = noisy->deviation * sqrt((double)finding->partition.count);
+    tv_denoise_shares(&(tv_answer){{TV_BEARINGS, pooled, .deviation = deviation}, TV_L2}, usual);
+    for (size_t c = 0; c < noisy->count; c++)
+        shares[c] = total * in_zone[c / TV_BEARINGS] * usual[c % TV_BEARINGS];
+    tv_denoise(&finding->answer, shares);
+    for (size_t zone = 0; zone < finding->partition.count; zone++)
+        tv_make_shares(shares + zone * TV_BEARINGS, TV_BEARINGS);
+    for (size_t c = 0; c < noisy->count; c++) shares[c] *= in_zone[c / TV_BEARINGS];
     return TV_OK;
 }
 
 /* The paths as drawn already follow the best estimate of the table. */
-static tv_status add_pairs(tv_scope *scope, tv_goals *goals, const tv_path *paths, size_t count) {
+static tv_status set_pairs(tv_scope *scope, tv_goals *goals, const tv_path *paths, size_t count) {
     const tv_finding *pairs = &goals->evidence->latest[TV_PROBE_PAIRS];
     const tv_scales *scales = &goals->evidence->plan.scales;
-    double *shares;
-    TV_TRY(add_goal(scope, goals, pairs->probe, pairs->partition.cell_of, PAIRS_FIRMNESS, &shares));
+    TV_TRY(set_goal(scope, goals, TV_GOAL_PAIRS, pairs->probe, pairs->partition.cell_of, PAIRS_FIRMNESS));
     for (size_t i = 0; i < count; i++) {
         tv_trace trace;
         tv_entry entry;
         tv_trace_outline(scales, tv_path_line(&paths[i]), &trace);
         tv_probe_trace(scales, &pairs->probe, pairs->partition.cell_of, &trace, &entry);
-        shares[entry.cell] += 1 / (double)count;
+        goals->items[TV_GOAL_PAIRS].shares[entry.cell] += 1 / (double)count;
     }
     return TV_OK;
 }
 
-/* The toll rises with the logarithm of how much quieter a place is than those where most travel is. */
-static tv_status set_tolls(tv_scope *scope, tv_goals *goals) {
+/* The toll rises as a place is quieter than those where most travel is. */
+static tv_status list_places(tv_scope *scope, tv_goals *goals) {
     const tv_field *travel = &goals->evidence->travel;
-    size_t size = tv_field_size(travel), pixels = tv_canvas_pixels(travel->canvas);
-    TV_ALLOC(scope, goals->toll, size);
+    const tv_goal *fine = &goals->items[TV_GOAL_FINE_TRAVEL], *bearings = &goals->items[TV_GOAL_BEARINGS];
+    size_t size = tv_field_size(travel);
+    TV_ALLOC(scope, goals->places, size);
     double usual = 0;
+    for (size_t i = 0; i < size; i++) usual += travel->mass[i] * logf(tv_field_density(travel, i));
+    usual = exp(usual);
     for (size_t i = 0; i < size; i++) {
-        goals->toll[i] = (float)log(travel->mass[i] / tv_canvas_area(travel->canvas, i % pixels));
-        usual += travel->mass[i] * goals->toll[i];
+        double toll = TOLL * (powf(1 + (float)usual / tv_field_density(travel, i), (float)TOLL_POWER) - 1) /
+                      TV_TOLL_UNIT;
+        goals->places[i] = (tv_fit_place){
+            goals->items[TV_GOAL_TRAVEL].cell_of[i], (uint16_t)(fine->first + fine->cell_of[i]),
+            (uint16_t)(bearings->first + (size_t)bearings->cell_of[i] * TV_BEARINGS),
+            (uint16_t)fmin(toll, UINT16_MAX)};
     }
-    for (size_t i = 0; i < size; i++) goals->toll[i] = (float)(TOLL * log1p(exp(usual - goals->toll[i])));
     return TV_OK;
 }
 
@@ -68,37 +99,53 @@ tv_status tv_goals_new(tv_scope *scope, const tv_evidence *evidence, const tv_pa
     *goals = (tv_goals){evidence};
     const tv_partition *measured = &evidence->latest[TV_PROBE_TRAVEL].partition;
     tv_partition finer;
-    tv_cut cut = {(size_t)fmin(FINER * (double)measured->count, 60000), TV_HEADINGS, FINER_FOCUS,
+    tv_cut cut = {(size_t)fmin(FINER * (double)measured->count, MOST_FINE_CELLS), TV_HEADINGS, FINER_FOCUS,
                   FINER_STRETCH};
     TV_TRY(tv_field_cut(scope, &evidence->travel, cut, rng, &finer));
-    TV_TRY(add_field(scope, goals, TV_PROBE_TRAVEL, measured, COARSE_FIRMNESS));
-    TV_TRY(add_field(scope, goals, TV_PROBE_TRAVEL, &finer, TRAVEL_FIRMNESS));
-    goals->travel_end = goals->count;
-    TV_TRY(add_curve(scope, goals, TV_PROBE_LENGTH, LENGTH_FIRMNESS));
-    TV_TRY(add_curve(scope, goals, TV_PROBE_SPAN, LENGTH_FIRMNESS));
-    TV_TRY(add_curve(scope, goals, TV_PROBE_DIRECTNESS, DIRECTNESS_FIRMNESS));
-    goals->shape_end = goals->count;
-    TV_TRY(add_field(scope, goals, TV_PROBE_ENDS, &evidence->latest[TV_PROBE_ENDS].partition, ENDS_FIRMNESS));
-    TV_TRY(add_pairs(scope, goals, paths, count));
-    return set_tolls(scope, goals);
+    TV_TRY(set_field(scope, goals, TV_GOAL_TRAVEL, measured, COARSE_FIRMNESS));
+    TV_TRY(set_field(scope, goals, TV_GOAL_FINE_TRAVEL, &finer, TRAVEL_FIRMNESS));
+    TV_TRY(set_bearings(scope, goals));
+    TV_TRY(set_curve(scope, goals, TV_GOAL_LENGTH, TV_PROBE_LENGTH, LENGTH_FIRMNESS));
+    TV_TRY(set_curve(scope, goals, TV_GOAL_SPAN, TV_PROBE_SPAN, LENGTH_FIRMNESS));
+    TV_TRY(set_curve(scope, goals, TV_GOAL_DIRECTNESS, TV_PROBE_DIRECTNESS, DIRECTNESS_FIRMNESS));
+    TV_TRY(set_field(scope, goals, TV_GOAL_ENDS, &evidence->latest[TV_PROBE_ENDS].partition, ENDS_FIRMNESS));
+    TV_TRY(set_pairs(scope, goals, paths, count));
+    return list_places(scope, goals);
 }
 
 void tv_footprint_of(const tv_goals *goals, tv_line line, tv_footprint *footprint) {
     const tv_scales *scales = &goals->evidence->plan.scales;
-    tv_trace trace;
-    tv_trace_outline(scales, line, &trace);
-    tv_trace_steps(scales, line, &trace);
+    const tv_goal *travel = &goals->items[TV_GOAL_TRAVEL];
+    tv_trace *trace = &footprint->trace;
+    tv_trace_outline(scales, line, trace);
+    tv_trace_steps(scales, line, trace);
+    footprint->metre_weight = (float)tv_metre_weight(scales, &travel->probe, travel->cell_of, trace);
     footprint->count = 0;
-    for (const tv_goal *goal = goals->items; goal < goals->items + goals->count; goal++) {
+    for (const tv_goal *goal = goals->items + TV_GOAL_LENGTH; goal < goals->items + TV_GOALS; goal++) {
         tv_entry *entries = footprint->entries + footprint->count;
-        size_t count = tv_probe_trace(scales, &goal->probe, goal->cell_of, &trace, entries);
+        size_t count = tv_probe_trace(scales, &goal->probe, goal->cell_of, trace, entries);
         for (size_t i = 0; i < count; i++) entries[i].cell += (uint32_t)goal->first;
         footprint->count += count;
     }
 }
 
+void tv_footprint_add(const tv_goals *goals, const tv_footprint *footprint, float times,
+                      tv_balance *balances) {
+    const tv_trace *trace = &footprint->trace;
+    float per_metre = times * footprint->metre_weight;
+    for (size_t i = 0; i < trace->step_count; i++) {
+        tv_fit_place place = goals->places[trace->steps[i].cell];
+        float weight = per_metre * trace->steps[i].weight;
+        balances[place.cell].excess += weight;
+        balances[place.fine_cell].excess += weight;
+        balances[place.first_bearing_cell + trace->bearings[i]].excess += weight;
+    }
+    for (size_t i = 0; i < footprint->count; i++)
+        balances[footprint->entries[i].cell].excess += times * footprint->entries[i].weight;
+}
+
 void tv_goals_settle(const tv_goals *goals, float *pressure, tv_balance *balances) {
-    for (const tv_goal *goal = goals->items; goal < goals->items + goals->count; goal++) {
+    for (const tv_goal *goal = goals->items; goal < goals->items + TV_GOALS; goal++) {
         tv_balance *cells = balances + goal->first;
         double total = 1e-9;
         for (size_t c = 0; c < goal->probe.cell_count; c++) total += cells[c].excess;

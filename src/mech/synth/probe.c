@@ -37,9 +37,11 @@ void tv_trace_steps(const tv_scales *scales, tv_line line, tv_trace *trace) {
             4 * tv_xy_squared_distance(line.points[from], line.points[to]) < step * step)
             continue;
         tv_stretch stretch = tv_stretch_of(&scales->canvas, line.points[from], line.points[to], step);
-        for (int i = 0; i < stretch.count && count < TV_TRACE_MOST_STEPS; i++)
-            trace->steps[count++] =
+        for (int i = 0; i < stretch.count && count < TV_TRACE_MOST_STEPS; i++, count++) {
+            trace->steps[count] =
                 (tv_entry){tv_stretch_place(&scales->canvas, &stretch, i), (float)stretch.metres};
+            trace->bearings[count] = (uint8_t)stretch.bearing;
+        }
         from = to;
     }
     trace->step_count = count;
@@ -50,45 +52,63 @@ static size_t one_cell(uint32_t cell, tv_entry *entries) {
     return 1;
 }
 
-size_t tv_between_knots(double rank, uint32_t first, uint32_t knots, tv_entry *entries) {
-    double spot = TV_CLAMP(rank, 0, 1) * (knots - 1);
-    uint32_t below = TV_MIN((uint32_t)spot, knots - 2);
-    entries[0] = (tv_entry){first + below, (float)(1 - (spot - below))};
-    entries[1] = (tv_entry){first + below + 1, (float)(spot - below)};
-    return 2;
+static uint32_t octave_of(double value, const tv_probe *probe) {
+    uint32_t octave = (uint32_t)ilogb(fmax(value, 1));
+    return TV_MIN(octave, probe->cell_count - 1);
 }
 
 static size_t by_rank(double rank, const tv_probe *probe, tv_entry *entries) {
     return tv_between_knots(rank, 0, probe->cell_count, entries);
 }
 
-/* Every trip gets the same norm, except that short ones get less: they would outweigh the others where they
- * run. */
-static size_t travel(const tv_scales *scales, const uint16_t *cell_of, const tv_trace *trace,
-                     tv_entry *entries) {
-    size_t last = 0;
-    uint32_t cell = cell_of[trace->steps[0].cell];
-    float weight = 0, sum = 0, squares = 0;
+/* Writes the metres in each cell that the steps pass, and gives the number of entries. */
+static size_t add_up_steps(const tv_probe *probe, const uint16_t *cell_of, const tv_trace *trace,
+                           tv_entry *entries) {
+    size_t count = 0;
+    tv_entry last = {UINT32_MAX};
     for (size_t i = 0; i < trace->step_count; i++) {
-        uint32_t next = cell_of[trace->steps[i].cell];
-        weight = weight * (float)(next == cell) + trace->steps[i].weight;
-        last += next != cell;
-        entries[last] = (tv_entry){cell = next, weight};
+        uint32_t cell = cell_of[trace->steps[i].cell];
+        if (probe->kind == TV_PROBE_BEARINGS) cell = cell * TV_BEARINGS + trace->bearings[i];
+        count += cell != last.cell;
+        entries[count - 1] = last =
+            (tv_entry){cell, last.weight * (float)(cell == last.cell) + trace->steps[i].weight};
     }
-    for (size_t i = 0; i <= last; i++)
-        sum += entries[i].weight, squares += entries[i].weight * entries[i].weight;
-    if (!(squares > 1e-6)) return 0;
-    double full = fmin(1, sum / (FULL_LENGTH * scales->length.median));
-    float scale = (float)(scales->norm == TV_L1 ? full / sum : sqrt(full / squares));
-    for (size_t i = 0; i <= last; i++) entries[i].weight *= scale;
-    return last + 1;
+    return count;
+}
+
+double tv_travel_fullness(const tv_scales *scales, double length) {
+    return TV_MIN(length / (FULL_LENGTH * scales->length.median), 1);
+}
+
+static double metre_weight(const tv_scales *scales, const tv_trace *trace, const tv_entry *entries,
+                           size_t count) {
+    double fullness = tv_travel_fullness(scales, trace->length), squares = 1e-6;
+    if (scales->norm == TV_L1) return fullness / (trace->length + 1e-3);
+    for (size_t i = 0; i < count; i++) squares += entries[i].weight * entries[i].weight;
+    return sqrt(fullness / squares);
+}
+
+double tv_metre_weight(const tv_scales *scales, const tv_probe *probe, const uint16_t *cell_of,
+                       const tv_trace *trace) {
+    tv_entry entries[TV_TRACE_MOST_STEPS];
+    return metre_weight(scales, trace, entries,
+                        scales->norm == TV_L1 ? 0 : add_up_steps(probe, cell_of, trace, entries));
+}
+
+static size_t travel(const tv_scales *scales, const tv_probe *probe, const uint16_t *cell_of,
+                     const tv_trace *trace, tv_entry *entries) {
+    size_t count = add_up_steps(probe, cell_of, trace, entries);
+    float weight = (float)metre_weight(scales, trace, entries, count);
+    for (size_t i = 0; i < count; i++) entries[i].weight *= weight;
+    return count;
 }
 
 size_t tv_probe_trace(const tv_scales *scales, const tv_probe *probe, const uint16_t *cell_of,
                       const tv_trace *trace, tv_entry *entries) {
     switch (probe->kind) {
     case TV_PROBE_TRAVEL:
-        return travel(scales, cell_of, trace, entries);
+    case TV_PROBE_BEARINGS:
+        return travel(scales, probe, cell_of, trace, entries);
     case TV_PROBE_ENDS:
         for (size_t end = 0; end < TV_TRIP_ENDS; end++)
             entries[end] =
@@ -97,7 +117,7 @@ size_t tv_probe_trace(const tv_scales *scales, const tv_probe *probe, const uint
     case TV_PROBE_PAIRS:
         return one_cell(cell_of[trace->ends[0]] * probe->zone_count + cell_of[trace->ends[1]], entries);
     case TV_PROBE_OCTAVES:
-        return one_cell((uint32_t)TV_CLAMP(ilogb(trace->length + 1), 0, TV_OCTAVES - 1), entries);
+        return one_cell(octave_of(trace->length, probe), entries);
     case TV_PROBE_LENGTH:
         return by_rank(tv_ruler_rank(scales->length, trace->length), probe, entries);
     case TV_PROBE_SPAN:
@@ -109,15 +129,16 @@ size_t tv_probe_trace(const tv_scales *scales, const tv_probe *probe, const uint
     case TV_PROBE_START:
         return one_cell(cell_of[trace->ends[0]] * (uint32_t)TV_START_HOURS + (uint32_t)trace->start_hour,
                         entries);
+    case TV_PROBE_SPEED_OCTAVES:
+        return one_cell(octave_of(trace->speed / TV_LEAST_SPEED, probe), entries);
     case TV_PROBE_SPEED:
-        return one_cell((uint32_t)(tv_length_class(scales, trace->length) * TV_SPEED_STEPS) +
-                            (uint32_t)TV_CLAMP(trace->speed, 0, TV_SPEED_STEPS - 1),
+        return one_cell(tv_class_of(scales->length, trace->length, probe->cell_count / TV_SPEED_STEPS) *
+                                TV_SPEED_STEPS +
+                            tv_class_of(scales->speed, trace->speed, TV_SPEED_STEPS),
                         entries);
     case TV_PROBE_PACE:
-        return tv_between_knots(
-            0.5 + (trace->speed - scales->usual_speed[tv_length_class(scales, trace->length)]) /
-                      (2 * TV_PACE_REACH),
-            2 * (uint32_t)(trace->start_hour % 24 * TV_DAY_PARTS / 24), 2, entries);
+        return tv_between_knots(tv_ruler_rank(scales->speed, trace->speed),
+                                2 * (uint32_t)(trace->start_hour % 24 * TV_DAY_PARTS / 24), 2, entries);
     default:
         return 0;
     }

@@ -7,13 +7,15 @@
 #include "tally/source.h"
 
 enum {
-    TV_HEADINGS = 4, /* east, north, west, south */
+    TV_HEADINGS = 4,  /* east, north, west, south */
+    TV_BEARINGS = 12, /* within a right angle, since streets that cross mostly do so at one */
     TV_TRIP_ENDS = 2,
     TV_TRACE_MOST_STEPS = 160,
-    TV_OCTAVES = 20,       /* of length from 1 m, and of a person's number of trips */
-    TV_START_HOURS = 48,   /* those of a weekday, then those of a weekend day */
-    TV_LENGTH_CLASSES = 4, /* within which speeds are measured */
-    TV_SPEED_STEPS = 21,   /* half octaves, from TV_LEAST_SPEED */
+    TV_OCTAVES = 20,             /* of length from 1 m, and of a person's number of trips */
+    TV_START_HOURS = 48,         /* those of a weekday, then those of a weekend day */
+    TV_MOST_LENGTH_CLASSES = 12, /* within which speeds are measured */
+    TV_SPEED_OCTAVES = 10,       /* from TV_LEAST_SPEED */
+    TV_SPEED_STEPS = 8,
     TV_DAY_PARTS = 8,
     TV_MOST_KNOTS = 64,
 };
@@ -28,12 +30,15 @@ static inline double tv_ruler_rank(tv_ruler ruler, double metres) {
     return 1 / (1 + powf((float)(ruler.median / (metres + 1e-3)), (float)(1 / ruler.spread)));
 }
 
+static inline double tv_ruler_value(tv_ruler ruler, double rank) {
+    return ruler.median * pow(rank / (1 - rank), ruler.spread);
+}
+
 /* The public scales of the statistics. They come from earlier noisy answers. */
 typedef struct {
     tv_canvas canvas;
     tv_norm norm;
-    tv_ruler length, span;
-    double usual_speed[TV_LENGTH_CLASSES]; /* in speed steps */
+    tv_ruler length, span, speed;
 } tv_scales;
 
 typedef struct {
@@ -44,10 +49,11 @@ typedef struct {
 typedef struct {
     double length, span, crow;   /* along the line, across its bounding box, and from end to end */
     uint32_t ends[TV_TRIP_ENDS]; /* places in a raster with a layer for each end */
-    double speed;                /* in speed steps; this and the next are known for real trips only */
+    double speed;                /* in metres a second; this and the next are known for real trips only */
     int start_hour;
     size_t step_count;
     tv_entry steps[TV_TRACE_MOST_STEPS]; /* metres, at places in a raster with a layer for each heading */
+    uint8_t bearings[TV_TRACE_MOST_STEPS];
 } tv_trace;
 
 /* Fills in the distances and the ends. */
@@ -57,36 +63,45 @@ void tv_trace_steps(const tv_scales *scales, tv_line line, tv_trace *trace);
 /* How far apart the steps of a trip of this length are. */
 double tv_step_length(const tv_scales *scales, double length);
 
-/* A straight stretch as even steps of equal weight. */
+/* A straight stretch as even steps of equal weight. Positions are in the steps of the canvas's axes. */
 typedef struct {
-    tv_xy first, stride;
+    float x, y, x_stride, y_stride, metres;
     int count;
-    uint32_t layer_start;
-    double metres; /* of each step */
+    uint32_t layer_start, bearing;
 } tv_stretch;
 
 static inline tv_stretch tv_stretch_of(const tv_canvas *canvas, tv_xy from, tv_xy to, double step_length) {
-    double east = to.x - from.x, north = to.y - from.y, length = sqrt(east * east + north * north);
-    uint32_t upright = fabs(north) > fabs(east), heading = upright + 2 * ((upright ? north : east) < 0);
-    int count = TV_MAX((int)(length / step_length + 0.5), 1);
-    double part = 1.0 / count;
-    return (tv_stretch){tv_xy_between(from, to, part / 2),
-                        {east * part, north * part},
+    float east = (float)(to.x - from.x), north = (float)(to.y - from.y),
+          length = sqrtf(east * east + north * north);
+    uint32_t upright = fabsf(north) > fabsf(east);
+    float along = upright ? north : east, across = upright ? -east : north;
+    int count = TV_MAX((int)(length / (float)step_length + 0.5F), 1);
+    float part = 1 / (float)count, slope = across / (along + 1e-30F);
+    float x_stride = east * part * (float)canvas->x.steps_per_metre,
+          y_stride = north * part * (float)canvas->y.steps_per_metre;
+    return (tv_stretch){(float)tv_axis_step(&canvas->x, from.x) + x_stride / 2,
+                        (float)tv_axis_step(&canvas->y, from.y) + y_stride / 2,
+                        x_stride,
+                        y_stride,
+                        length * part,
                         count,
-                        heading * (uint32_t)tv_canvas_pixels(canvas),
-                        length * part};
+                        (upright + 2 * (along < 0)) * (uint32_t)tv_canvas_pixels(canvas),
+                        (uint32_t)((slope + 1) * (TV_BEARINGS / 2.0F) + 0.5F) % TV_BEARINGS};
 }
 static inline uint32_t tv_stretch_place(const tv_canvas *canvas, const tv_stretch *stretch, int step) {
-    tv_xy point = {stretch->first.x + step * stretch->stride.x, stretch->first.y + step * stretch->stride.y};
-    return stretch->layer_start + tv_canvas_pixel(canvas, point);
+    int column = tv_axis_pixel(&canvas->x, (int)(stretch->x + (float)step * stretch->x_stride));
+    int row = tv_axis_pixel(&canvas->y, (int)(stretch->y + (float)step * stretch->y_stride));
+    return stretch->layer_start + (uint32_t)(row * canvas->side + column);
 }
 
-static inline int tv_length_class(const tv_scales *scales, double length) {
-    return TV_MIN((int)(tv_ruler_rank(scales->length, length) * TV_LENGTH_CLASSES), TV_LENGTH_CLASSES - 1);
+static inline uint32_t tv_class_of(tv_ruler ruler, double value, uint32_t classes) {
+    uint32_t rank = (uint32_t)(tv_ruler_rank(ruler, value) * classes);
+    return TV_MIN(rank, classes - 1);
 }
 
 typedef enum {
     TV_PROBE_TRAVEL,     /* distance by place and heading */
+    TV_PROBE_BEARINGS,   /* distance by zone and bearing */
     TV_PROBE_ENDS,       /* first and last points */
     TV_PROBE_PAIRS,      /* origin zone by destination zone */
     TV_PROBE_OCTAVES,    /* length, roughly */
@@ -95,22 +110,36 @@ typedef enum {
     TV_PROBE_CROW,       /* from end to end */
     TV_PROBE_DIRECTNESS, /* the crow's distance over the length */
     TV_PROBE_START,      /* origin zone by start hour */
+    TV_PROBE_SPEED_OCTAVES,
     TV_PROBE_SPEED,      /* length class by speed step */
     TV_PROBE_PACE,       /* part of the day by slower or faster than usual */
     TV_PROBE_TRIP_COUNT, /* of a person, in octaves */
     TV_PROBE_KINDS,
 } tv_probe_kind;
 
-/* A trip this many speed steps above the usual counts wholly as faster. */
-#define TV_PACE_REACH 1.5
+static inline bool tv_probe_follows_steps(tv_probe_kind kind) {
+    return kind == TV_PROBE_TRAVEL || kind == TV_PROBE_BEARINGS;
+}
 
 typedef struct {
     tv_probe_kind kind;
     uint32_t cell_count, zone_count;
 } tv_probe;
 
+/* The weight that each metre of a trip gets in a probe that follows steps. */
+double tv_metre_weight(const tv_scales *scales, const tv_probe *probe, const uint16_t *cell_of,
+                       const tv_trace *trace);
+/* Up to 1. Short trips weigh less in travel, or they would outweigh the others where they run. */
+double tv_travel_fullness(const tv_scales *scales, double length);
+
 /* Shares a weight of 1 between the two knots around `rank`, which runs from 0 to 1. */
-size_t tv_between_knots(double rank, uint32_t first, uint32_t knots, tv_entry *entries);
+static inline size_t tv_between_knots(double rank, uint32_t first, uint32_t knots, tv_entry *entries) {
+    double spot = TV_CLAMP(rank, 0, 1) * (knots - 1);
+    uint32_t below = TV_MIN((uint32_t)spot, knots - 2);
+    entries[0] = (tv_entry){first + below, (float)(1 - (spot - below))};
+    entries[1] = (tv_entry){first + below + 1, (float)(spot - below)};
+    return 2;
+}
 
 /* Writes a trip's weights, whose norm is about 1, and gives their number. `cell_of` maps the places of a
  * raster to cells or zones. `entries` has room for TV_TRACE_MOST_STEPS. */

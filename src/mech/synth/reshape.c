@@ -2,38 +2,42 @@
 
 static const double TRIES = 12, TEMPERATURE = 0.002;
 /* Prices of a corner: for being one, and for turning right round. */
-static const double CORNER = 0.005, TURN = 0.02;
-static const double BORROWING = 0.2, ENDING = 0.15, ADDING = 0.2, DROPPING = 0.1, SHIFTING = 0.1;
-static const double REACH = 0.5, END_REACH = 0.15;
+static const double CORNER = 0.01, TURN = 0.04;
+static const double BORROWING = 0.2, ENDING = 0.1, ADDING = 0.15, DROPPING = 0.08, SHIFTING = 0.07;
+static const double REACH = 0.5, END_REACH = 0.15, HEED = 0.3, SQUARING = 0.2;
 
 /* A path with its prices. */
 typedef struct {
     tv_path path;
     double travel[TV_PATH_MOST_POINTS]; /* of the stretch that begins at each point */
-    double total;
+    double ends, total;
 } priced_path;
 
 typedef struct {
     const tv_market *market;
     const tv_scales *scales;
-    double step_length;
+    double step_length, heed;
 } pricing;
+
+/* For each unit of weight, where the path itself adds `own` to the excess. */
+static float price_of(tv_balance cell, float own) {
+    return cell.stiffness * (cell.excess + own);
+}
 
 static double price_stretch(const pricing *work, tv_xy from, tv_xy to) {
     const tv_goals *goals = work->market->goals;
     const tv_canvas *canvas = &work->scales->canvas;
     tv_stretch stretch = tv_stretch_of(canvas, from, to, work->step_length);
-    float sum = 0;
+    const tv_balance *balances = work->market->balances;
+    float price = 0, own = stretch.metres * work->market->metre_weight;
+    uint32_t toll = 0;
     for (int i = 0; i < stretch.count; i++) {
-        uint32_t place = tv_stretch_place(canvas, &stretch, i);
-        float price = goals->toll[place];
-        for (const tv_goal *goal = goals->items; goal < goals->items + goals->travel_end; goal++) {
-            tv_balance cell = work->market->balances[goal->first + goal->cell_of[place]];
-            price += cell.stiffness * (cell.excess + 0.05F);
-        }
-        sum += price;
+        tv_fit_place place = goals->places[tv_stretch_place(canvas, &stretch, i)];
+        toll += place.toll;
+        price += price_of(balances[place.cell], own) + price_of(balances[place.fine_cell], own) +
+                 price_of(balances[place.first_bearing_cell + stretch.bearing], own);
     }
-    return sum * stretch.metres / work->scales->length.median;
+    return ((float)toll * TV_TOLL_UNIT + price * work->heed) * stretch.metres / work->scales->length.median;
 }
 
 static double price_corners(const tv_path *path) {
@@ -47,18 +51,15 @@ static double price_corners(const tv_path *path) {
     return price;
 }
 
-static double price_outline(const pricing *work, const tv_path *path) {
-    const tv_goals *goals = work->market->goals;
-    tv_trace trace;
-    tv_trace_outline(work->scales, tv_path_line(path), &trace);
+static double price_goals(const pricing *work, const tv_trace *trace, int first, int end) {
+    const tv_goal *goals = work->market->goals->items;
     double price = 0;
-    for (const tv_goal *goal = goals->items + goals->travel_end; goal < goals->items + goals->count; goal++) {
+    for (const tv_goal *goal = goals + first; goal < goals + end; goal++) {
         tv_entry entries[2];
-        size_t count = tv_probe_trace(work->scales, &goal->probe, goal->cell_of, &trace, entries);
-        for (size_t i = 0; i < count; i++) {
-            tv_balance cell = work->market->balances[goal->first + entries[i].cell];
-            price += entries[i].weight * cell.stiffness * (cell.excess + entries[i].weight / 2);
-        }
+        size_t count = tv_probe_trace(work->scales, &goal->probe, goal->cell_of, trace, entries);
+        for (size_t i = 0; i < count; i++)
+            price += entries[i].weight *
+                     price_of(work->market->balances[goal->first + entries[i].cell], entries[i].weight / 2);
     }
     return price;
 }
@@ -75,7 +76,11 @@ static void price_path(const pricing *work, const priced_path *known, priced_pat
     while (tail < most &&
            same_point(path->points[path->count - 1 - tail], old->points[old->count - 1 - tail]))
         tail++;
-    priced->total = price_corners(path) + price_outline(work, path);
+    tv_trace trace;
+    tv_trace_outline(work->scales, tv_path_line(path), &trace);
+    priced->ends = head && tail ? known->ends : price_goals(work, &trace, TV_GOAL_ENDS, TV_GOALS);
+    priced->total =
+        price_corners(path) + priced->ends + price_goals(work, &trace, TV_GOAL_LENGTH, TV_GOAL_ENDS);
     for (size_t i = 0; i + 1 < path->count; i++)
         priced->total += priced->travel[i] = i + 1 < head ? known->travel[i]
                                              : i + tail >= path->count
@@ -118,8 +123,8 @@ static bool shift(const tv_canvas *canvas, tv_xy *point, tv_xy offset) {
 }
 
 static double end_density(const tv_field *ends, size_t end, tv_xy point) {
-    size_t pixel = tv_canvas_pixel(ends->canvas, point);
-    return ends->mass[end * tv_canvas_pixels(ends->canvas) + pixel] / tv_canvas_area(ends->canvas, pixel);
+    return tv_field_density(ends,
+                            end * tv_canvas_pixels(ends->canvas) + tv_canvas_pixel(ends->canvas, point));
 }
 
 /* A Metropolis step, which by itself leaves the ends distributed as the field says. */
@@ -154,6 +159,34 @@ static bool move_corners(const pricing *work, size_t count, tv_path *path) {
     return true;
 }
 
+/* A bearing of the streets around a point, as a unit vector. */
+static tv_xy draw_bearing(const pricing *work, tv_xy point) {
+    const tv_goal *goal = &work->market->goals->items[TV_GOAL_BEARINGS];
+    const double *shares =
+        goal->shares + (size_t)goal->cell_of[tv_canvas_pixel(&work->scales->canvas, point)] * TV_BEARINGS;
+    double total = 0;
+    for (size_t b = 0; b < TV_BEARINGS; b++) total += shares[b];
+    double spot = tv_quantile(shares, TV_BEARINGS, total * tv_rng_uniform(work->market->rng));
+    double slope = (spot - 0.5) / (TV_BEARINGS / 2.0) - 1, size = sqrt(1 + slope * slope);
+    return tv_rng_below(work->market->rng, 2) ? (tv_xy){1 / size, slope / size}
+                                              : (tv_xy){-slope / size, 1 / size};
+}
+
+/* Joins two points along a grid of streets, with one corner or two. */
+static bool square_off(const pricing *work, tv_path *path) {
+    tv_rng *rng = work->market->rng;
+    size_t after = tv_rng_below(rng, path->count - 1), skipped = tv_rng_below(rng, 4);
+    size_t before = TV_MIN(after + 1 + skipped, path->count - 1), count = 1 + tv_rng_below(rng, 2);
+    tv_xy from = path->points[after], to = path->points[before], corners[2] = {from, to};
+    tv_xy along = draw_bearing(work, tv_xy_between(from, to, 0.5));
+    double way = (to.x - from.x) * along.x + (to.y - from.y) * along.y,
+           first = count == 1 ? way : way * tv_rng_uniform(rng);
+    return shift(&work->scales->canvas, &corners[0], (tv_xy){along.x * first, along.y * first}) &&
+           shift(&work->scales->canvas, &corners[1],
+                 (tv_xy){along.x * (first - way), along.y * (first - way)}) &&
+           splice(path, after, before, corners, count);
+}
+
 static bool drop_corner(tv_rng *rng, tv_path *path) {
     if (path->count < 3) return false;
     size_t after = tv_rng_below(rng, path->count - 2);
@@ -171,6 +204,7 @@ static bool propose(const pricing *work, tv_path *path) {
     double choice = tv_rng_uniform(work->market->rng);
     if ((choice -= BORROWING) < 0) return borrow_some(work->market, path);
     if ((choice -= ENDING) < 0) return move_end(work, path);
+    if ((choice -= SQUARING) < 0) return square_off(work, path);
     if ((choice -= ADDING) < 0) return add_corner(work, path);
     if ((choice -= DROPPING) < 0) return drop_corner(work->market->rng, path);
     return move_corners(work, choice < SHIFTING ? 2 : 1, path);
@@ -178,7 +212,9 @@ static bool propose(const pricing *work, tv_path *path) {
 
 bool tv_reshape(const tv_market *market, tv_path *path) {
     const tv_scales *scales = &market->goals->evidence->plan.scales;
-    pricing work = {market, scales, tv_step_length(scales, tv_line_length(tv_path_line(path)))};
+    double length = tv_line_length(tv_path_line(path));
+    pricing work = {market, scales, tv_step_length(scales, length),
+                    pow(fmax(length / scales->length.median, 1), -HEED)};
     priced_path pair[2], *best = &pair[0], *trial = &pair[1];
     best->path = *path, trial->path.count = 0;
     price_path(&work, trial, best);

@@ -4,9 +4,11 @@
 
 enum { HOURS = 24, WEEKDAYS = 5, WEEKEND_DAYS = 2, LONGEST_SECONDS = 7 * 86400 };
 /* Before any evidence: how far the share of faster trips in a part of the day lies from the day's. */
-static const double PACE_SPREAD = 0.1;
+static const double PACE_SPREAD = 0.07;
 /* How many deviations of speed a trip moves, for each unit of that share. */
 static const double PACE_EFFECT = 4;
+/* The ruler has no ends, so ranks stay this far from 0 and 1. */
+static const double RAREST_SPEED = 0.015;
 
 /* Each sum of the answer is the guess for the next finer one: hours, hours by kind of day, then by zone. */
 static void learn_starts(const tv_answer *answer, size_t zones, double *shares) {
@@ -37,6 +39,12 @@ static void learn_starts(const tv_answer *answer, size_t zones, double *shares) 
         tv_make_shares(shares + zone * TV_START_HOURS, TV_START_HOURS);
 }
 
+static void learn_speeds(const tv_answer *answer, double *shares) {
+    tv_denoise_shares(answer, shares);
+    for (size_t first = 0; first < answer->noisy.count; first += TV_SPEED_STEPS)
+        tv_make_shares(shares + first, TV_SPEED_STEPS);
+}
+
 static void learn_pace(const tv_answer *answer, double *pace) {
     const double *values = answer->noisy.values;
     double faster = 0, noise = answer->noisy.deviation * answer->noisy.deviation / 2;
@@ -56,6 +64,7 @@ tv_status tv_schedule_new(tv_scope *scope, const tv_evidence *evidence, tv_rng *
     TV_ALLOC(scope, schedule->turn, starts->probe.zone_count);
     for (size_t zone = 0; zone < starts->probe.zone_count; zone++) schedule->turn[zone] = tv_rng_uniform(rng);
     learn_starts(&starts->answer, starts->probe.zone_count, schedule->start_shares);
+    learn_speeds(&evidence->latest[TV_PROBE_SPEED].answer, schedule->speed_shares);
     learn_pace(&evidence->latest[TV_PROBE_PACE].answer, schedule->pace);
     return TV_OK;
 }
@@ -75,7 +84,10 @@ tv_timing tv_schedule_draw(tv_schedule *schedule, tv_xy origin, double length, t
 
     double rank =
         erfc(-(tv_rng_normal(rng) + schedule->pace[hour % HOURS * TV_DAY_PARTS / HOURS]) * M_SQRT1_2) / 2;
-    const double *speeds = evidence->speed_shares + (size_t)tv_length_class(scales, length) * TV_SPEED_STEPS;
-    double seconds = length / (TV_LEAST_SPEED * exp2(tv_quantile(speeds, TV_SPEED_STEPS, rank) / 2));
+    uint32_t classes = evidence->latest[TV_PROBE_SPEED].probe.cell_count / TV_SPEED_STEPS;
+    const double *speeds =
+        schedule->speed_shares + (size_t)tv_class_of(scales->length, length, classes) * TV_SPEED_STEPS;
+    rank = tv_quantile(speeds, TV_SPEED_STEPS, rank) / TV_SPEED_STEPS;
+    double seconds = length / tv_ruler_value(scales->speed, TV_CLAMP(rank, RAREST_SPEED, 1 - RAREST_SPEED));
     return (tv_timing){start, (int64_t)TV_CLAMP(seconds + 0.5, 1, LONGEST_SECONDS) * TV_SECOND};
 }

@@ -10,6 +10,7 @@ typedef struct {
     const tv_evidence *evidence;
     double *start_shares; /* by hour, for each zone */
     double *turn;         /* for each zone */
+    double speed_shares[TV_MOST_LENGTH_CLASSES * TV_SPEED_STEPS];
     double pace[TV_DAY_PARTS];
 } tv_schedule;
 

@@ -14,35 +14,50 @@ static bool trace_trip(const tv_synth_plan *plan, tv_track trip, tv_xy *points, 
     }
     if (count < 2) return false;
     tv_trace_outline(&plan->scales, (tv_line){points, count}, trace);
-    tv_trace_steps(&plan->scales, (tv_line){points, count}, trace);
+    if (tv_probe_follows_steps(plan->questions[0].probe.kind) || plan->question_count > 1)
+        tv_trace_steps(&plan->scales, (tv_line){points, count}, trace);
     int64_t local = tv_to_local(&plan->zone, start);
     trace->start_hour = (int)(tv_time_of_day(local) / TV_HOUR) + (tv_weekday_of(local) >= SATURDAY ? 24 : 0);
     double seconds = fmax((double)(end - start) / TV_SECOND, 1);
-    trace->speed = 2 * log2(fmax(trace->length / seconds / TV_LEAST_SPEED, 1));
+    trace->speed = trace->length / seconds;
     return true;
 }
 
-static void add_trace(const tv_synth_plan *plan, const tv_trace *trace, tv_bins *bins) {
-    for (size_t p = 0; p < plan->probe_count; p++) {
+/* Also counts the trip in `sizes`, as a part of one where it has less than its full weight. */
+static void add_trace(const tv_synth_plan *plan, const tv_trace *trace, tv_bins *bins, double *sizes) {
+    for (size_t q = 0; q < plan->question_count; q++) {
+        const tv_question *question = &plan->questions[q];
         tv_entry entries[TV_TRACE_MOST_STEPS];
-        size_t count = tv_probe_trace(&plan->scales, &plan->probes[p], tv_plan_part(plan, plan->cell_of[p]),
+        size_t count = tv_probe_trace(&plan->scales, &question->probe, tv_plan_part(plan, question->cell_of),
                                       trace, entries);
-        for (size_t i = 0; i < count; i++) tv_add(&bins[p], entries[i].cell, entries[i].weight);
+        for (size_t i = 0; i < count; i++) tv_add(&bins[q], entries[i].cell, entries[i].weight);
+        sizes[q] += tv_probe_follows_steps(question->probe.kind)
+                        ? tv_travel_fullness(&plan->scales, trace->length)
+                        : 1;
     }
+}
+
+/* People with many trips, such as drivers, mostly repeat what is already known. Without that part, the same
+ * bound holds several times as much news. */
+static void subtract_expected(const tv_synth_plan *plan, const tv_question *question, tv_bins *bins) {
+    const double *expected = tv_plan_part(plan, question->expected);
+    double weight = question->subtracted * tv_bins_norm(bins, TV_L1);
+    for (size_t c = 0; c < bins->cell_count; c++) tv_add(bins, c, -weight * expected[c]);
 }
 
 /* Someone with the usual number of trips uses the whole bound, however those trips are spread. That makes
  * one noisy figure serve as the cap of every statistic. */
-static void weigh_unit(const tv_synth_plan *plan, size_t trips, tv_bins *bins) {
-    double full = fmin(1, (double)trips / plan->full_trips), norm = tv_bins_norm(bins, plan->scales.norm);
-    if (!(norm > 0)) return;
-    double scale = (plan->scales.norm == TV_L1 ? full : sqrt(full)) / norm;
+static void fill_bound(tv_norm norm, double fullness, tv_bins *bins) {
+    double size = tv_bins_norm(bins, norm);
+    if (!(size > 0)) return;
+    double scale = (norm == TV_L1 ? fullness : sqrt(fullness)) / size;
     for (size_t i = 0; i < bins->touched_count; i++) bins->weight[bins->touched[i]] *= scale;
 }
 
 static tv_status add_unit(const void *plan_bytes, const tv_unit *unit, tv_bins *bins) {
     const tv_synth_plan *plan = plan_bytes;
     size_t trips = 0;
+    double sizes[TV_MOST_PROBES] = {0};
     tv_xy short_trip[SHORT_TRIP];
     TV_VECTOR(tv_xy) long_trip = {0};
     for (size_t t = 0; t < unit->trip_count; t++) {
@@ -50,14 +65,17 @@ static tv_status add_unit(const void *plan_bytes, const tv_unit *unit, tv_bins *
         if (trip.count > SHORT_TRIP) TV_RESERVE(unit->scratch, long_trip, trip.count);
         tv_trace trace;
         if (!trace_trip(plan, trip, trip.count > SHORT_TRIP ? long_trip.items : short_trip, &trace)) continue;
-        add_trace(plan, &trace, bins);
+        add_trace(plan, &trace, bins, sizes);
         trips++;
     }
-    for (size_t p = 0; trips && p < plan->probe_count; p++) {
-        if (plan->probes[p].kind == TV_PROBE_TRIP_COUNT)
-            tv_add(&bins[p], (size_t)TV_MIN(ilogb((double)trips), TV_OCTAVES - 1), 1);
-        else if (trips > 1 || plan->full_trips > 1)
-            weigh_unit(plan, trips, &bins[p]);
+    for (size_t q = 0; trips && q < plan->question_count; q++) {
+        const tv_question *question = &plan->questions[q];
+        if (question->probe.kind == TV_PROBE_TRIP_COUNT) {
+            tv_add(&bins[q], (size_t)TV_MIN(ilogb((double)trips), TV_OCTAVES - 1), 1);
+        } else if (trips > 1 || plan->full_trips > 1) {
+            if (question->subtracted) subtract_expected(plan, question, &bins[q]);
+            fill_bound(plan->scales.norm, fmin(1, sizes[q] / plan->full_trips), &bins[q]);
+        }
     }
     return TV_OK;
 }

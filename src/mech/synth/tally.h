@@ -4,18 +4,24 @@
 #include "geo/region.h"
 #include "mech/synth/probe.h"
 
-enum { TV_MOST_PROBES = 10 };
+enum { TV_MOST_PROBES = 11 };
 
-/* Statistic i is probe i, with a bound of 1. */
+typedef struct {
+    tv_probe probe;
+    size_t cell_of;    /* the offset in the plan of a map from places to cells or zones, as uint16_t */
+    size_t expected;   /* the same for each cell's expected share, as double */
+    double subtracted; /* how much of that a unit takes off its weights; mostly 0 */
+} tv_question;
+
+/* Statistic i answers question i, with a bound of 1. */
 typedef struct {
     tv_region region;
     tv_plane plane;
     tv_zone zone;
     tv_scales scales;
     double full_trips; /* a unit with fewer trips weighs less */
-    size_t probe_count;
-    tv_probe probes[TV_MOST_PROBES];
-    size_t cell_of[TV_MOST_PROBES]; /* the offset of each probe's map in the plan */
+    size_t question_count;
+    tv_question questions[TV_MOST_PROBES];
 } tv_synth_plan;
 
 extern const tv_tally tv_synth_tally;

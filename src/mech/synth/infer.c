@@ -1,0 +1,156 @@
+#include "mech/synth/infer.h"
+
+#include "mech/synth/ladder.h"
+
+static const double STEPS = 40, RATE = 0.1, MOMENTUM = 0.9, SOFTNESS = 1, SLACK_L1 = 0.03, SLACK_L2 = 0.1;
+static const double SHARED = 1, SHARED_WIDENING = 1.1, AXIS = 1, AXIS_WIDENING = 0.9, LEAD = 1, OWN = 0.1,
+                    OWN_WIDENING = 1;
+static const double E_SHARED = 1.1, E_WIDENING = 1, E_OWN = 0.15;
+enum { MOST_LADDERS = 7, STEPS_PER_CURVATURE = 4 };
+
+/* The logarithm of the field is that of the guess plus these. */
+typedef struct {
+    tv_ladder ladder;
+    int first_layer, layer_stride;
+} part;
+
+typedef struct {
+    const tv_map_answer *maps;
+    size_t map_count;
+    tv_field *field;
+    part parts[MOST_LADDERS];
+    size_t part_count;
+    float *guess, *slope, *curvature; /* for each place */
+    float *cell_slope, *cell_curvature;
+    double *sums;
+    double rate, loss, prior_loss;
+    int run; /* steps since the loss last rose */
+} inference;
+
+static tv_status add_parts(tv_scope *scope, inference *work, int count, tv_ladder_shape shape) {
+    for (int p = 0; p < count; p++) {
+        part *added = &work->parts[work->part_count++];
+        *added = (part){.first_layer = p, .layer_stride = count};
+        shape.axis = p % 2;
+        TV_TRY(tv_ladder_new(scope, work->field->canvas->side, shape, &added->ladder));
+    }
+    return TV_OK;
+}
+
+static tv_status add_all_parts(tv_scope *scope, inference *work) {
+    if (work->field->layers == 2) {
+        TV_TRY(add_parts(scope, work, 1, (tv_ladder_shape){0, 0, E_SHARED, E_WIDENING}));
+        return add_parts(scope, work, 2, (tv_ladder_shape){0, 0, E_OWN, 1});
+    }
+    TV_TRY(add_parts(scope, work, 1, (tv_ladder_shape){0, 0, SHARED, SHARED_WIDENING}));
+    TV_TRY(add_parts(scope, work, 2, (tv_ladder_shape){0, (int)LEAD, AXIS, AXIS_WIDENING}));
+    return add_parts(scope, work, 4, (tv_ladder_shape){0, (int)LEAD, OWN, OWN_WIDENING});
+}
+
+TV_VECTORISED static void add_raster(float *restrict sum, const float *restrict raster, size_t size) {
+    for (size_t i = 0; i < size; i++) sum[i] += raster[i];
+}
+
+/* (1 + x / 256)^256 stands in for the exponential, since it runs on vectors. The masses then sum to 1. */
+TV_VECTORISED static void grow_guess(const float *restrict guess, float *restrict mass, size_t size) {
+    float total = 0;
+#pragma omp simd reduction(+ : total)
+    for (size_t i = 0; i < size; i++) {
+        float factor = 1 + TV_CLAMP(mass[i], -20, 30) / 256;
+        for (int squaring = 0; squaring < 8; squaring++) factor *= factor;
+        total += mass[i] = guess[i] * factor;
+    }
+    for (size_t i = 0; i < size; i++) mass[i] = mass[i] / total + 1e-14F;
+}
+
+static void build_field(inference *work) {
+    tv_field *field = work->field;
+    size_t pixels = tv_canvas_pixels(field->canvas);
+    memset(field->mass, 0, tv_field_size(field) * sizeof(float));
+    for (part *p = work->parts; p < work->parts + work->part_count; p++) {
+        tv_ladder_sum(&p->ladder);
+        for (int layer = p->first_layer; layer < field->layers; layer += p->layer_stride)
+            add_raster(field->mass + (size_t)layer * pixels, tv_ladder_raster(&p->ladder), pixels);
+    }
+    grow_guess(work->guess, field->mass, tv_field_size(field));
+}
+
+TV_VECTORISED static void spread_cells(const uint16_t *restrict cell_of, const float *restrict by_cell,
+                                       const float *restrict mass, float *restrict by_place, size_t size) {
+    for (size_t i = 0; i < size; i++) by_place[i] += by_cell[cell_of[i]] * mass[i];
+}
+
+/* Laplace noise is judged by a rounded absolute value, since the field itself is uncertain too. */
+static double weigh_map(inference *work, const tv_map_answer *map, bool with_curvature) {
+    const tv_noisy *noisy = &map->answer.noisy;
+    tv_field_sum(work->field, &map->partition, work->sums);
+    double total = tv_answer_total(&map->answer) / noisy->deviation, mean_slope = 0, loss = 0;
+    bool laplace = map->answer.norm == TV_L1;
+    double slack = map == &work->maps[work->map_count - 1] ? 0 : laplace ? SLACK_L1 : SLACK_L2;
+    for (size_t c = 0; c < noisy->count; c++) {
+        double seen = noisy->values[c] / noisy->deviation, expected = total * work->sums[c],
+               off = seen - expected;
+        double trust = 1 / (1 + slack * slack * seen * seen), squared = trust * off * off;
+        double rounded = sqrt(squared + SOFTNESS * SOFTNESS),
+               weight = laplace ? trust * M_SQRT2 / rounded : trust;
+        work->cell_slope[c] = (float)(total * weight * off);
+        work->cell_curvature[c] = (float)(total * fmax(weight * fabs(off), fmax(weight, trust) * expected));
+        loss += laplace ? M_SQRT2 * rounded : squared / 2;
+        mean_slope += work->sums[c] * work->cell_slope[c];
+    }
+    for (size_t c = 0; c < noisy->count; c++) work->cell_slope[c] -= (float)mean_slope;
+    size_t size = tv_field_size(work->field);
+    spread_cells(map->partition.cell_of, work->cell_slope, work->field->mass, work->slope, size);
+    if (with_curvature)
+        spread_cells(map->partition.cell_of, work->cell_curvature, work->field->mass, work->curvature, size);
+    return loss;
+}
+
+static void hand_to(const inference *work, part *p, const float *by_place) {
+    size_t pixels = tv_canvas_pixels(work->field->canvas);
+    memset(tv_ladder_raster(&p->ladder), 0, pixels * sizeof(float));
+    for (int layer = p->first_layer; layer < work->field->layers; layer += p->layer_stride)
+        add_raster(tv_ladder_raster(&p->ladder), by_place + (size_t)layer * pixels, pixels);
+}
+
+static void take_step(inference *work, int step) {
+    bool with_curvature = step < 2 * STEPS_PER_CURVATURE || step % STEPS_PER_CURVATURE == 0;
+    memset(work->slope, 0, tv_field_size(work->field) * sizeof(float));
+    if (with_curvature) memset(work->curvature, 0, tv_field_size(work->field) * sizeof(float));
+    double loss = work->prior_loss;
+    for (size_t m = 0; m < work->map_count; m++) loss += weigh_map(work, &work->maps[m], with_curvature);
+    if (step && loss > work->loss)
+        work->run = 0, work->rate *= 0.7;
+    else
+        work->run++, work->rate *= 1.02;
+    work->loss = loss, work->prior_loss = 0;
+    for (part *p = work->parts; p < work->parts + work->part_count; p++) {
+        if (with_curvature) {
+            hand_to(work, p, work->curvature);
+            tv_ladder_set_steps(&p->ladder);
+        }
+        hand_to(work, p, work->slope);
+        work->prior_loss += tv_ladder_descend(&p->ladder, (float)work->rate,
+                                              (float)fmin(MOMENTUM, work->run / (work->run + 2.0)));
+    }
+}
+
+tv_status tv_infer_field(tv_context *ctx, const tv_map_answer *maps, size_t count, tv_field *field) {
+    TV_SCOPE(scratch, ctx);
+    inference work = {maps, count, field, .rate = RATE};
+    size_t size = tv_field_size(field), most_cells = 0;
+    for (size_t m = 0; m < count; m++) most_cells = TV_MAX(most_cells, maps[m].partition.count);
+    TV_ALLOC(scratch, work.guess, size);
+    TV_ALLOC(scratch, work.slope, size);
+    TV_ALLOC(scratch, work.curvature, size);
+    TV_ALLOC(scratch, work.cell_slope, most_cells);
+    TV_ALLOC(scratch, work.cell_curvature, most_cells);
+    TV_ALLOC(scratch, work.sums, most_cells);
+    TV_TRY(add_all_parts(scratch, &work));
+    memcpy(work.guess, field->mass, size * sizeof(float));
+    for (int step = 0; step < STEPS; step++) {
+        take_step(&work, step);
+        build_field(&work);
+    }
+    return tv_check_cancelled(ctx);
+}
