@@ -1,0 +1,40 @@
+/* How to ask a provider, and where its reply holds what. docs/gateway.md gives the file's format. */
+#pragma once
+
+#include "base/json.h"
+#include "geo/region.h"
+
+/* A place in a reply is a JSON pointer, or a list of them. Any but `results` may be NULL. */
+typedef struct {
+    const json_t *results, *id, *name, *category, *lat, *lon, *details, *error, *total, *next;
+} gw_reply_layout;
+
+typedef struct {
+    const char *url, *body, *form_field, *key, *attribution;
+    const char *filter_any, *filter_category; /* what ${filter} stands for */
+    json_t *headers;
+    gw_reply_layout reply;
+    int is_ogc; /* positions are GeoJSON geometries, and pages are linked */
+    int omits_empty_results;
+    bool filters; /* the category goes upstream; otherwise the gateway picks from all places */
+    double grid_m, margin_m, most_radius_m, farthest_m;
+    int most_results, most_requests, parallel, connections;
+} gw_description;
+
+/* `given` is the items URL of an OGC API Features collection, or a file. `key_path` may be NULL. */
+tv_status gw_description_load(tv_scope *scope, const char *given, const char *key_path,
+                              gw_description *description);
+
+typedef struct {
+    const char *url, *body; /* no body means GET */
+    TV_VECTOR(const char *) headers;
+} gw_upstream_request;
+
+/* All that a provider ever receives comes from here, and so from these arguments. */
+tv_status gw_request_for(tv_scope *scope, const gw_description *description, tv_region box, tv_span category,
+                         gw_upstream_request *request);
+/* Of the circle that ${lat}, ${lon} and ${radius} draw around a box. */
+double gw_radius_around(tv_region box);
+
+/* What the first pointer that leads to something other than null leads to, or NULL. */
+const json_t *gw_follow(const json_t *value, const json_t *pointers);

@@ -1,0 +1,30 @@
+# The gateway is a program of its own, so that no other command loads TLS and HTTP libraries.
+include(GNUInstallDirs)
+set(gateway_folder ${PROJECT_SOURCE_DIR}/apps/server)
+
+file(READ ${gateway_folder}/openapi.json openapi)
+string(CONFIGURE "${openapi}" openapi @ONLY)
+string(HEX "${openapi}" openapi)
+string(REGEX REPLACE "(..)" "\\\\x\\1" openapi "${openapi}")
+file(CONFIGURE OUTPUT generated/openapi.c CONTENT "const char gw_openapi[] = \"@openapi@\";\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${gateway_folder}/openapi.json)
+
+file(GLOB_RECURSE gateway_sources CONFIGURE_DEPENDS ${gateway_folder}/*.c)
+add_executable(trajveil-gateway ${gateway_sources} ${PROJECT_BINARY_DIR}/generated/openapi.c)
+target_link_libraries(trajveil-gateway PRIVATE trajveil_cli)
+trajveil_require(trajveil-gateway libmicrohttpd gnutls libcurl)
+# This program faces the internet.
+target_compile_options(trajveil-gateway PRIVATE -fstack-protector-strong -fstack-clash-protection)
+target_link_options(trajveil-gateway PRIVATE -Wl,-z,relro,-z,now)
+add_dependencies(programs trajveil-gateway)
+
+configure_file(${gateway_folder}/trajveil.service.in trajveil.service @ONLY)
+install(TARGETS trajveil-gateway)
+install(DIRECTORY ${gateway_folder}/providers DESTINATION ${CMAKE_INSTALL_DATADIR}/trajveil)
+install(FILES ${PROJECT_BINARY_DIR}/trajveil.service DESTINATION lib/systemd/system)
+
+if(TRAJVEIL_TESTS)
+  add_executable(gateway_load bench/gateway_load.c)
+  target_link_libraries(gateway_load PRIVATE trajveil_internal)
+  trajveil_require(gateway_load gnutls)
+endif()
