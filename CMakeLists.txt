@@ -27,6 +27,7 @@ if(TRAJVEIL_SANITIZE)
   add_link_options(-fsanitize=${TRAJVEIL_SANITIZE})
 endif()
 
+include(GNUInstallDirs)
 include(cmake/require.cmake)
 
 # The command, the gateway and the tests link the internals; users link the shared library.
@@ -48,11 +49,13 @@ target_include_directories(trajveil_cli PUBLIC apps)
 target_link_libraries(trajveil_cli PUBLIC trajveil_internal)
 add_executable(trajveil apps/cli/main.c)
 target_link_libraries(trajveil PRIVATE trajveil_cli)
-add_custom_target(programs DEPENDS trajveil)
+add_custom_target(programs)
+add_dependencies(programs trajveil)
 
 foreach(part ${parts})
   include(${part})
 endforeach()
+include(cmake/install.cmake)
 
 if(TRAJVEIL_TESTS)
   enable_testing()

@@ -1,9 +1,23 @@
-find_package(PkgConfig REQUIRED)
-
+# The message names apt-get and not scripts/setup, since pip builds in a folder that is gone by then.
 function(trajveil_missing what)
+  file(GLOB lists ${PROJECT_SOURCE_DIR}/scripts/needs/*.txt)
+  set(packages "")
+  foreach(list ${lists})
+    file(STRINGS ${list} lines REGEX "^build apt ")
+    string(REPLACE "build apt " "" lines "${lines}")
+    string(REPLACE " " ";" lines "${lines}")
+    list(APPEND packages ${lines})
+  endforeach()
+  list(REMOVE_DUPLICATES packages)
+  list(JOIN packages " " packages)
   message(FATAL_ERROR "${what} is missing. On Debian or Ubuntu, this installs all that the build needs:\n"
-                      "  ${PROJECT_SOURCE_DIR}/scripts/setup build\n")
+                      "  sudo apt-get install ${packages}\n")
 endfunction()
+
+find_package(PkgConfig)
+if(NOT PKG_CONFIG_FOUND)
+  trajveil_missing("pkg-config")
+endif()
 
 # Links a target with pkg-config modules.
 function(trajveil_require target)

@@ -102,6 +102,58 @@ TV_API const char *tv_job_report(const tv_job *job);
 /* Saves the result whole or not at all. It costs no further budget, and may be tried again. */
 TV_API tv_status tv_job_save(tv_job *job, const char *path, bool force);
 
+/* ---- Tables in memory, through the Arrow C interfaces ---- */
+
+struct ArrowArrayStream;
+struct ArrowSchema;
+struct ArrowArray;
+
+/* A table in place of a file: an input where `option` is NULL, or the value of an option such as "history".
+ * The job takes the stream over, even if the call fails, and releases it once it has run. */
+TV_API tv_status tv_job_add_table(tv_job *job, const char *option, struct ArrowArrayStream *stream);
+/* For each name of an input's columns, what the job would read from it ("user", "time"...), or NULL. */
+TV_API tv_status tv_job_find_columns(tv_job *job, const char *const *names, size_t count, const char **roles);
+
+/* The result's tables, the main one first, such as "routes.csv". NULL past the last one. */
+TV_API const char *tv_job_table_name(const tv_job *job, size_t index);
+/* A copy of a table as a record batch, which the caller releases. It may outlive the job. */
+TV_API tv_status tv_job_export_table(tv_job *job, size_t index, struct ArrowSchema *schema,
+                                     struct ArrowArray *array);
+
+/* ---- Clusters, for publish, synth and flows ----
+ *
+ * Workers keep the points in shards, and answer questions with true sums. The driver's job charges the
+ * ledger, asks, and adds the noise. The guarantee needs every person to be whole in one shard, and every
+ * shard to be counted once. All machines run the same build, and trust each other. */
+
+typedef struct {
+    const void *bytes;
+    size_t size;
+} tv_bytes;
+
+typedef struct {
+    size_t good, without_position, bad;
+    bool people_unknown; /* there was no person column */
+} tv_row_counts;
+
+/* Both are called on the thread that runs the driver's job. */
+typedef struct {
+    /* Has tv_job_pack() make all shards, and gives the total of their counts. */
+    tv_status (*load)(void *data, bool as_trips, tv_row_counts *counts);
+    /* Has tv_job_answer() add up all shards. The sums must last until the next call. */
+    tv_status (*ask)(void *data, tv_bytes question, tv_bytes *sums);
+    void *data;
+} tv_cluster;
+
+/* On the driver, in place of inputs. */
+TV_API tv_status tv_job_use_cluster(tv_job *job, tv_cluster cluster);
+/* On a worker, in place of tv_job_run(): reads the job's inputs into a shard. */
+TV_API tv_status tv_job_pack(tv_job *job, bool as_trips, tv_bytes *shard, tv_row_counts *counts);
+/* Adds up the answer of one shard, which may be empty, and `count` earlier answers. The total lasts until the
+ * next call, in which it may be one of the earlier ones. */
+TV_API tv_status tv_job_answer(tv_job *job, tv_bytes question, tv_bytes shard, const tv_bytes *earlier,
+                               size_t count, tv_bytes *total);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,5 +1,7 @@
 #include "base/parallel.h"
 
+#include <locale.h>
+
 #include "base/scope.h"
 
 enum { BATCHES_PER_THREAD = 32 };
@@ -9,12 +11,14 @@ typedef struct {
     size_t count, batch;
     tv_task task;
     void *data;
+    locale_t locale; /* the caller's, which a new thread does not inherit */
     atomic_size_t next;
     atomic_int workers, status;
 } queue;
 
 static void *drain(void *argument) {
     queue *work = argument;
+    uselocale(work->locale);
     int worker = atomic_fetch_add(&work->workers, 1);
     while (atomic_load(&work->status) == TV_OK) {
         size_t begin = atomic_fetch_add(&work->next, work->batch);
@@ -30,7 +34,12 @@ static void *drain(void *argument) {
 tv_status tv_parallel(tv_context *ctx, size_t count, size_t batch, tv_task task, void *data) {
     if (!count) return TV_OK;
     if (!batch) batch = count / ((size_t)ctx->threads * BATCHES_PER_THREAD) + 1;
-    queue work = {.ctx = ctx, .count = count, .batch = batch, .task = task, .data = data};
+    queue work = {.ctx = ctx,
+                  .count = count,
+                  .batch = batch,
+                  .task = task,
+                  .data = data,
+                  .locale = uselocale((locale_t)0)};
     size_t helpers = TV_MIN((size_t)ctx->threads - 1, (count - 1) / batch), started = 0;
     TV_SCOPE(scratch, ctx);
     pthread_t *threads;

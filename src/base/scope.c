@@ -100,6 +100,16 @@ tv_status tv_defer(tv_scope *scope, void (*release)(void *), void *handle) {
     return TV_OK;
 }
 
+static void release_inner(void *scope) {
+    tv_scope_release(scope);
+}
+
+tv_status tv_scope_within(tv_scope *outer, tv_scope **inner) {
+    TV_ALLOC(outer, *inner, 1);
+    **inner = tv_scope_new(outer->ctx);
+    return tv_defer(outer, release_inner, *inner);
+}
+
 static void close_descriptor(void *descriptor) {
     close((int)(intptr_t)descriptor);
 }

@@ -21,6 +21,9 @@ void tv_scope_release(tv_scope *scope);
     __attribute__((cleanup(tv_scope_release))) tv_scope name##_storage = tv_scope_new(context);              \
     tv_scope *const name = &name##_storage // NOLINT(bugprone-macro-parentheses)
 
+/* A scope that ends with `outer`, and may be released before. */
+tv_status tv_scope_within(tv_scope *outer, tv_scope **inner);
+
 /* These give NULL, with the error recorded, when memory runs out. */
 void *tv_alloc(tv_scope *scope, size_t count, size_t size); /* zeroed */
 /* Added room is not zeroed. `memory` may be NULL, and stays valid on failure. */

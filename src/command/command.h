@@ -18,17 +18,19 @@ enum {
     TV_TAKES_DATASET = 2, /* --dataset */
     TV_TAKES_PRIVACY = 4, /* --epsilon, --delta, --unit, --region */
     TV_TAKES_JSON = 8,
-    TV_TAKES_WORDS = 16, /* arguments that are not inputs; they too arrive in `inputs` */
+    TV_TAKES_WORDS = 16,  /* arguments that are not inputs; they too arrive in `inputs` */
+    TV_TAKES_MEMORY = 32, /* --memory, which TV_TAKES_PRIVACY brings too */
 };
 
 typedef struct {
     tv_context *ctx;
     tv_scope *scope; /* lives as long as the result */
     tv_paths inputs;
+    tv_cluster cluster; /* zeroed, unless it stands in for the inputs */
     tv_read_settings read;
     const char *output; /* NULL where the result stays in memory */
     bool force, json, quiet;
-    int64_t threads;
+    int64_t threads, memory;
     const char *state, *dataset;
     tv_privacy privacy;
     const char *region_text;
@@ -50,6 +52,11 @@ tv_status tv_job_of(const tv_command *command, tv_job **job);
 
 /* Reads the request's inputs. */
 tv_status tv_request_read(tv_scope *scope, const tv_request *request, tv_table *table);
+/* Makes a sheet of one batch of whole persons, in `scope`. */
+typedef tv_status (*tv_sheet_maker)(tv_scope *scope, const tv_request *request, const tv_table *table,
+                                    tv_sheet *sheet);
+/* Reads the inputs into a sheet, which comes in parts if it is for a file and exceeds --memory. */
+tv_status tv_request_read_sheet(const tv_request *request, tv_sheet_maker make, tv_sheet *sheet);
 /* Refuses a table that does not say who is who. */
 tv_status tv_require_people(const tv_request *request, const tv_table *table);
 /* Before any work: refuses a private file that would lie in the release, replace an input, or cannot be

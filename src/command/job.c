@@ -1,25 +1,10 @@
 /* The public job: options in, one command run, results out. */
-#include <locale.h>
+#include "command/job.h"
+
 #include <stdlib.h>
 
-#include "command/shared_options.h"
 #include "io/write.h"
 #include "release/save.h"
-
-struct tv_job {
-    tv_context ctx;
-    tv_scope scope;
-    const tv_command *command;
-    tv_option_group groups[TV_MOST_OPTION_GROUPS];
-    size_t group_count;
-    tv_request request;
-    tv_region region;
-    tv_result result;
-    tv_text json;
-    locale_t plain_locale;  /* numbers have a point, whatever the host program has set */
-    tv_status setup_status; /* a job that lost an option must not run without it */
-    bool started, has_result;
-};
 
 static tv_status initialise(tv_job *job) {
     job->plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -39,11 +24,11 @@ tv_status tv_job_of(const tv_command *command, tv_job **job) {
     tv_job *made = *job = calloc(1, sizeof *made);
     if (!made) return TV_FAILED;
     made->ctx = tv_context_new();
-    made->scope = tv_scope_new(&made->ctx);
+    made->scope = made->streams = tv_scope_new(&made->ctx);
     made->command = command;
     made->request.ctx = &made->ctx;
     made->request.scope = made->result.scope = &made->scope;
-    made->json = made->result.text = tv_text_new(&made->scope);
+    made->json = made->product = made->result.text = tv_text_new(&made->scope);
     if (initialise(made) == TV_OK) return TV_OK;
     tv_job_free(made);
     *job = NULL;
@@ -52,6 +37,7 @@ tv_status tv_job_of(const tv_command *command, tv_job **job) {
 
 void tv_job_free(tv_job *job) {
     if (!job) return;
+    tv_scope_release(&job->streams);
     tv_scope_release(&job->scope);
     if (job->plain_locale) freelocale(job->plain_locale);
     free(job);
@@ -87,6 +73,7 @@ tv_status tv_job_set(tv_job *job, const char *option, const char *value) {
     locale_t outer = uselocale(job->plain_locale);
     job->setup_status = set_option(job, option, value);
     uselocale(outer);
+    if (job->request.threads) job->ctx.threads = (int)job->request.threads;
     return job->setup_status;
 }
 
@@ -141,9 +128,8 @@ static tv_status save(tv_job *job, const char *path, bool force) {
 
 static tv_status settle_request(tv_job *job) {
     tv_request *request = &job->request;
-    if (request->threads) job->ctx.threads = (int)request->threads;
     if (request->quiet) job->ctx.observer = (tv_observer){0};
-    if (job->command->takes & TV_TAKES_INPUT && !request->inputs.count)
+    if (job->command->takes & TV_TAKES_INPUT && !request->inputs.count && !request->cluster.ask)
         return tv_fail(&job->ctx, TV_BAD_USAGE,
                        "%s needs an input: a file, a folder, or - for standard input",
                        job->command->info.name);
@@ -155,10 +141,10 @@ static tv_status settle_request(tv_job *job) {
     return request->output ? check_output(job, request->output, request->force) : TV_OK;
 }
 
-static tv_status run(tv_job *job) {
+static tv_status run(tv_job *job, void *unused) {
+    (void)unused;
     tv_result *result = &job->result;
     const char *output = job->request.output;
-    TV_TRY(settle_request(job));
     TV_TRY(job->command->run(&job->request, result));
     if (result->json) {
         TV_TRY(tv_json_write(&job->json, result->json, true));
@@ -167,8 +153,7 @@ static tv_status run(tv_job *job) {
     TV_TRY(tv_text_status(&job->json));
     TV_TRY(tv_text_status(&result->text));
     job->has_result = true;
-    if (output) TV_TRY(save(job, output, job->request.force));
-    if (!output && job->command->output == TV_OUTPUT_OPTIONAL_PAGE) TV_TRY(tv_save_file(result, NULL, NULL));
+    TV_TRY(output ? save(job, output, job->request.force) : tv_save_file(result, NULL, NULL));
     if (output && result->report && strcmp(output, "-") != 0)
         tv_text_printf(&result->text, "Report: %s%s\n", output,
                        job->command->output == TV_OUTPUT_FOLDER ? "/report.html" : "");
@@ -176,15 +161,21 @@ static tv_status run(tv_job *job) {
                                     : tv_fail(&job->ctx, result->verdict, "%s", result->verdict_reason);
 }
 
-tv_status tv_job_run(tv_job *job) {
+tv_status tv_job_start(tv_job *job, tv_status (*work)(tv_job *job, void *data), void *data) {
     TV_TRY(job->setup_status);
     job->ctx.error[0] = '\0';
     if (job->started) return tv_fail(&job->ctx, TV_BAD_USAGE, "a job runs only once");
     job->started = true;
     locale_t outer = uselocale(job->plain_locale);
-    tv_status status = run(job);
+    tv_status status = settle_request(job);
+    if (status == TV_OK) status = work(job, data);
     uselocale(outer);
+    tv_scope_release(&job->streams);
     return status;
+}
+
+tv_status tv_job_run(tv_job *job) {
+    return tv_job_start(job, run, NULL);
 }
 
 tv_status tv_job_save(tv_job *job, const char *path, bool force) {

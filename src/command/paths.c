@@ -43,7 +43,7 @@ tv_status tv_check_private_path(const tv_request *request, const char *option, c
 tv_status tv_check_release_path(const tv_request *request, const tv_result *result, const char *path) {
     TV_SCOPE(scope, request->ctx);
     const char *state;
-    if (request->inputs.count) {
+    if (request->inputs.count || request->cluster.ask) {
         TV_TRY(tv_state_path(scope, request->state, &state));
         TV_TRY(check_outside(request->ctx, "the state folder", state, path));
     }

@@ -45,6 +45,14 @@ static const tv_option state_options[] = {
      AT(state)},
     {0},
 };
+static const tv_option memory_options[] = {
+    {{"memory", "SIZE", NULL, "points beyond this wait on disk, in $TMPDIR; else half of the machine's"},
+     TV_OPTION_BYTES,
+     AT(memory),
+     128e6,
+     1e15},
+    {0},
+};
 static const tv_option json_options[] = {
     {{"json", NULL, NULL, "print JSON"}, TV_OPTION_FLAG, AT(json)},
     {0},
@@ -72,6 +80,7 @@ size_t tv_option_groups(const tv_command *command, tv_request *request, tv_optio
         /* Scripts pass --state to every command, whether or not it keeps anything. */
         {state_options, request},
         {command->takes & TV_TAKES_INPUT ? tv_read_options : NULL, &request->read},
+        {command->takes & (TV_TAKES_MEMORY | TV_TAKES_PRIVACY) ? memory_options : NULL, request},
         {general_options, request},
     };
     size_t count = 0;

@@ -20,44 +20,47 @@ static const tv_option options[] = {
     {0},
 };
 
-static tv_status add_sheet(tv_result *result, const tv_table *table, const tv_table_stays *stays) {
+static tv_status make_sheet(tv_scope *scope, const tv_request *request, const tv_table *table,
+                            tv_sheet *sheet) {
+    TV_SCOPE(scratch, request->ctx);
+    tv_table_stays stays;
+    TV_TRY(tv_find_table_stays(scratch, table, *(const tv_stay_rules *)request->settings, &stays));
     uint32_t *user;
     int64_t *place, *start, *end;
     tv_position *position;
-    TV_ALLOC(result->scope, user, stays->count);
-    TV_ALLOC(result->scope, place, stays->count);
-    TV_ALLOC(result->scope, start, stays->count);
-    TV_ALLOC(result->scope, end, stays->count);
-    TV_ALLOC(result->scope, position, stays->count);
+    TV_ALLOC(scope, user, stays.count);
+    TV_ALLOC(scope, place, stays.count);
+    TV_ALLOC(scope, start, stays.count);
+    TV_ALLOC(scope, end, stays.count);
+    TV_ALLOC(scope, position, stays.count);
     for (size_t person = 0; person < table->person_count; person++)
-        for (size_t i = stays->person_start[person]; i < stays->person_start[person + 1]; i++) {
-            const tv_stay *stay = &stays->items[i];
+        for (size_t i = stays.person_start[person]; i < stays.person_start[person + 1]; i++) {
+            const tv_stay *stay = &stays.items[i];
             user[i] = (uint32_t)person, place[i] = stay->place + 1;
             start[i] = stay->start, end[i] = stay->end, position[i] = stay->position;
         }
-    return tv_result_add_sheet(result, "stays.csv",
-                               TV_SHEET(stays->count, {"user", TV_COLUMN_LABEL, user, table->person_id},
-                                        {"place", TV_COLUMN_INTEGER, place}, {"start", TV_COLUMN_TIME, start},
-                                        {"end", TV_COLUMN_TIME, end}, {"", TV_COLUMN_POSITION, position}));
+    *sheet = TV_SHEET(stays.count, {"user", TV_COLUMN_LABEL, user, table->person_id},
+                      {"place", TV_COLUMN_INTEGER, place}, {"start", TV_COLUMN_TIME, start},
+                      {"end", TV_COLUMN_TIME, end}, {"", TV_COLUMN_POSITION, position});
+    return TV_OK;
 }
 
 static tv_status run(tv_request *request, tv_result *result) {
-    TV_SCOPE(scratch, request->ctx);
     const tv_stay_rules *rules = request->settings;
-    tv_table table;
-    tv_table_stays stays;
-    TV_TRY(tv_request_read(request->scope, request, &table));
-    TV_TRY(tv_find_table_stays(scratch, &table, *rules, &stays));
-    if (stays.count)
+    tv_sheet sheet;
+    TV_TRY(tv_request_read_sheet(request, make_sheet, &sheet));
+    if (sheet.part_count)
+        tv_notice(request->ctx, "Stays are true positions and ids, so keep them private.");
+    else if (sheet.row_count)
         tv_notice(request->ctx, "Found %zu stay%s. These are true positions and ids, so keep them private.",
-                  stays.count, stays.count == 1 ? "" : "s");
+                  sheet.row_count, sheet.row_count == 1 ? "" : "s");
     else
         tv_notice(
             request->ctx,
             "Found no stays: nobody has fixes within %g m over %g minutes. A wider --radius or a shorter "
             "--min-stay finds more.",
             rules->radius, (double)rules->min_stay / TV_MINUTE);
-    return add_sheet(result, &table, &stays);
+    return tv_result_add_sheet(result, "stays.csv", sheet);
 }
 
 const tv_command tv_stays_command = {
@@ -68,7 +71,7 @@ const tv_command tv_stays_command = {
              .details =
                  "Drops stray fixes, finds each person's stops, and numbers the places that they return to.\n"
                  "The result holds true ids and positions. To hand places to someone else, use mask."},
-    .takes = TV_TAKES_INPUT,
+    .takes = TV_TAKES_INPUT | TV_TAKES_MEMORY,
     .output = TV_OUTPUT_SHEET,
     .options = options,
     .settings_size = sizeof(tv_stay_rules),

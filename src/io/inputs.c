@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/parallel.h"
+#include "io/arrow.h"
 #include "io/entries.h"
 #include "io/file.h"
 #include "io/person_rule.h"
@@ -78,10 +79,16 @@ static tv_status list_folder(listing *list, const char *path) {
     return TV_OK;
 }
 
+static struct ArrowArrayStream *given_table(const tv_read_settings *settings, const char *path) {
+    for (size_t i = 0; i < settings->tables.count; i++)
+        if (strcmp(settings->tables.items[i].name, path) == 0) return settings->tables.items[i].stream;
+    return NULL;
+}
+
 static tv_status list_named(listing *list, const char *path) {
     struct stat status = {0};
     bool is_stdin = strcmp(path, "-") == 0;
-    if (!is_stdin && stat(path, &status) != 0)
+    if (!is_stdin && !given_table(list->settings, path) && stat(path, &status) != 0)
         return tv_fail(list->scope->ctx, TV_FAILED, "%s: cannot open it: %m", path);
     if (S_ISDIR(status.st_mode)) return list_folder(list, path);
     input named = {next_source(list, is_stdin ? "standard input" : path), path, SIZE_MAX};
@@ -101,6 +108,8 @@ static tv_status read_input(tv_scope *scratch, void *data) {
     const input *file = data;
     tv_stream *stream;
     if (tv_source_is_doomed(&file->source)) return TV_OK;
+    struct ArrowArrayStream *table = given_table(file->source.settings, file->path);
+    if (table) return tv_read_arrow(scratch->ctx, &file->source, "a table in memory", table);
     TV_TRY(tv_stream_open(scratch, file->path, &stream));
     return tv_read_file(&file->source, stream, 0);
 }
@@ -146,6 +155,8 @@ tv_status tv_read_records(tv_scope *scope, const tv_read_settings *settings, con
                           tv_records *records) {
     tv_stream *stream;
     const tv_file_format *format;
+    struct ArrowArrayStream *table = given_table(settings, path);
+    if (table) return tv_read_arrow_records(scope, path, table, records);
     TV_TRY(tv_stream_open(scope, path, &stream));
     TV_TRY(tv_stream_unpack(&stream));
     TV_TRY(tv_choose_format(NULL, settings->encoding, &stream, &format));

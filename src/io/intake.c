@@ -5,7 +5,14 @@
 
 #include "base/parallel.h"
 
-enum { ROWS_SHOWN = 5, FILES_SHOWN = 10, ENTRY_BITS = 20, PART_BITS = 22, LABELS_AT_ONCE = 512 };
+enum {
+    ROWS_SHOWN = 5,
+    FILES_SHOWN = 10,
+    ENTRY_BITS = 20,
+    PART_BITS = 22,
+    LABELS_AT_ONCE = 512,
+    ROWS_BETWEEN_CHECKS = 4096
+};
 
 /* Something to tell the operator. Those that come first in the input are kept, whichever thread met them. */
 typedef struct {
@@ -24,7 +31,8 @@ typedef struct tv_account {
     tv_rows *rows;
     tv_crs *crs;
     bool in_use;
-    size_t skipped;
+    size_t skipped, spilled;
+    bool has_runs, has_somebody, has_nobody; /* as of the last survey() */
     remarks bad, unsettled;
     bool shows[TV_MONTH_FIRST + 1];
 } tv_account;
@@ -33,6 +41,7 @@ struct tv_intake {
     tv_scope *scope;
     const tv_read_settings *settings;
     tv_time_rules times;
+    tv_spill *spill; /* NULL where all rows stay in memory */
     pthread_mutex_t lock;
     TV_VECTOR(tv_account *) accounts;
     tv_interner layouts, person_rules;
@@ -121,6 +130,10 @@ tv_status tv_intake_new(tv_scope *scratch, const tv_read_settings *settings, tv_
     return new_account(intake, &(tv_account *){NULL});
 }
 
+void tv_intake_spill_to(tv_intake *intake, tv_spill *spill) {
+    intake->spill = spill;
+}
+
 static tv_status add_phrase(tv_interner *phrases, const char *phrase) {
     return phrase ? tv_intern(phrases, phrase, strlen(phrase), &(uint32_t){0}) : TV_OK;
 }
@@ -177,6 +190,39 @@ static tv_status borrow_account(tv_intake *intake, tv_account **account) {
     return TV_OK;
 }
 
+static void survey(tv_account *account) {
+    const tv_rows *rows = account->rows;
+    account->has_runs |= rows->has_runs;
+    for (size_t k = 0; k < rows->keys.count; k++)
+        *(rows->keys.items[k].person ? &account->has_somebody : &account->has_nobody) = true;
+}
+
+/* Counting trips as people beside real ones would let one person pass for many. */
+static tv_status check_everyone_is_known(tv_context *ctx, const tv_account *account) {
+    if (!account->has_somebody || !account->has_nobody) return TV_OK;
+    return tv_fail(
+        ctx, TV_FAILED,
+        "some inputs say whose their rows are, and others hold trips with no person column. Give all "
+        "of them one, or leave it out of all with --columns user=");
+}
+
+static tv_status spill_account(tv_account *account) {
+    survey(account);
+    TV_TRY(check_everyone_is_known(account->intake->scope->ctx, account));
+    account->spilled += account->rows->count;
+    return tv_spill_rows(account->intake->spill, account->rows);
+}
+
+static tv_status spill_if_due(tv_account *account) {
+    const tv_spill *spill = account->intake->spill;
+    return spill && tv_spill_is_due(spill, account->rows) ? spill_account(account) : TV_OK;
+}
+
+static tv_status start_part(const tv_sink *sink, size_t part) {
+    TV_TRY(spill_if_due(sink->account));
+    return tv_rows_continue_at(sink->rows, (order_of(sink->source) << PART_BITS) + part);
+}
+
 tv_status tv_sink_open(tv_scope *scope, const tv_source *source, tv_sink **sink) {
     tv_intake *intake = source->intake;
     tv_account *account;
@@ -187,20 +233,12 @@ tv_status tv_sink_open(tv_scope *scope, const tv_source *source, tv_sink **sink)
     TV_TRY(status);
     TV_TRY(tv_defer(scope, return_account, account));
     **sink = (tv_sink){source, account->rows, account->crs, intake->times, account};
-    return tv_sink_continue_at(*sink, 0);
+    return start_part(*sink, 0);
 }
 
 tv_status tv_sink_continue_at(tv_sink *sink, size_t part) {
-    return tv_rows_continue_at(sink->rows, (order_of(sink->source) << PART_BITS) + part);
-}
-
-/* `*last` is tried first, since an id is mostly that of the row before. */
-static tv_status label_of(tv_interner *long_ids, tv_span id, tv_label last, tv_label *label) {
-    if (last & TV_LONG_LABEL) {
-        tv_span known = tv_interner_key(long_ids, (uint32_t)last);
-        if (known.size == id.size && memcmp(known.bytes, id.bytes, id.size) == 0) return *label = last, TV_OK;
-    }
-    return tv_label_of(long_ids, id, label);
+    sink->in_parts = true;
+    return start_part(sink, part);
 }
 
 tv_status tv_sink_add(tv_sink *sink, tv_span person, tv_span trip, int64_t time, tv_position position) {
@@ -210,9 +248,10 @@ tv_status tv_sink_add(tv_sink *sink, tv_span person, tv_span trip, int64_t time,
         return tv_sink_reject(sink, 0, "an id is longer than the limit of %d bytes", TV_LONGEST_ID), TV_OK;
     if (!tv_is_plausible_time(time) && !tv_is_unsettled(time))
         return tv_sink_reject(sink, 0, "a time lies outside the years from 1800 to 2199"), TV_OK;
-    tv_track_key key;
-    TV_TRY(label_of(&rows->long_ids, person, rows->last_key.person, &key.person));
-    TV_TRY(label_of(&rows->long_ids, trip, rows->last_key.trip, &key.trip));
+    if (!sink->in_parts && rows->count % ROWS_BETWEEN_CHECKS == 0) TV_TRY(spill_if_due(sink->account));
+    tv_track_key key = rows->last_key;
+    TV_TRY(tv_next_label(&rows->long_ids, person, &key.person));
+    TV_TRY(tv_next_label(&rows->long_ids, trip, &key.trip));
     return tv_rows_add(rows, (tv_row_batch){&key.person, &key.trip, &time, &position, 1});
 }
 
@@ -278,20 +317,41 @@ bool tv_sink_position(tv_sink *sink, size_t line, double x, double y, tv_positio
 typedef struct {
     tv_account sum;
     size_t rows;
-    bool has_runs;
 } totals;
 
 static void add_up(const tv_intake *intake, totals *all) {
     for (size_t i = 0; i < intake->accounts.count; i++) {
-        const tv_account *account = intake->accounts.items[i];
-        all->rows += account->rows->count;
-        all->has_runs |= account->rows->has_runs;
+        tv_account *account = intake->accounts.items[i];
+        survey(account);
+        all->rows += account->rows->count + account->spilled;
+        all->sum.spilled += account->spilled;
+        all->sum.has_runs |= account->has_runs;
+        all->sum.has_somebody |= account->has_somebody;
+        all->sum.has_nobody |= account->has_nobody;
         all->sum.skipped += account->skipped;
         join_remarks(&all->sum.bad, &account->bad, ROWS_SHOWN);
         join_remarks(&all->sum.unsettled, &account->unsettled, 1);
         for (size_t order = 0; order < TV_COUNT(account->shows); order++)
             all->sum.shows[order] |= account->shows[order];
     }
+}
+
+static bool are_too_many(size_t bad, size_t seen) {
+    return bad * 100 > seen;
+}
+
+tv_status tv_judge_parts(tv_context *ctx, const tv_read_settings *settings, const tv_row_counts *total) {
+    size_t seen = total->good + total->without_position + total->bad;
+    if (are_too_many(total->bad, seen) || (total->bad && settings->strict))
+        return tv_fail(ctx, TV_FAILED,
+                       "%zu of %zu rows are bad, and %s may be. To see why, inspect a part of the input on "
+                       "one machine.",
+                       total->bad, seen, settings->strict ? "with --strict none" : "at most 1%");
+    if (!total->good) return tv_fail(ctx, TV_FAILED, "the input holds no points");
+    if (total->good < seen)
+        tv_notice(ctx, "Skipped %zu bad rows, and %zu with no position.", total->bad,
+                  total->without_position);
+    return TV_OK;
 }
 
 static tv_status judge_rows(const tv_intake *intake, const totals *all) {
@@ -303,7 +363,7 @@ static tv_status judge_rows(const tv_intake *intake, const totals *all) {
     if (bad->count && intake->settings->strict)
         return tv_fail(ctx, TV_FAILED, "%s\nMend the row, or leave out --strict to skip it.",
                        bad->first[0].text);
-    if (bad->count * 100 > seen) {
+    if (are_too_many(bad->count, seen)) {
         TV_TRY(list_remarks(&list, bad, 3));
         return tv_fail(ctx, TV_FAILED, "%zu of %zu rows are bad, and at most 1%% may be:%s", bad->count, seen,
                        list.bytes);
@@ -323,54 +383,45 @@ static tv_status judge_rows(const tv_intake *intake, const totals *all) {
 }
 
 typedef struct {
-    const tv_intake *intake;
+    const tv_zone *zone;
     tv_date_order order;
+} date_rule;
+
+static tv_status find_date_rule(const tv_intake *intake, const tv_account *sum, date_rule *rule) {
+    bool day_first = sum->shows[TV_DAY_FIRST];
+    *rule = (date_rule){intake->times.zone, day_first ? TV_DAY_FIRST : TV_MONTH_FIRST};
+    if (!sum->unsettled.count || day_first != sum->shows[TV_MONTH_FIRST]) return TV_OK;
+    return tv_fail(intake->scope->ctx, TV_FAILED,
+                   "%s is ambiguous: the day or the month may come first, and %s.\nSay which with "
+                   "--time-format day-first or --time-format month-first.",
+                   sum->unsettled.first[0].text,
+                   day_first ? "other dates show both" : "no other date shows which");
+}
+
+static void settle_times(const void *data, int64_t *times, size_t count) {
+    const date_rule *rule = data;
+    for (size_t i = 0; i < count; i++)
+        if (tv_is_unsettled(times[i])) times[i] = tv_settle_time(times[i], rule->order, rule->zone);
+}
+
+typedef struct {
+    const tv_intake *intake;
+    date_rule rule;
 } settling;
 
 static tv_status settle_account(void *data, size_t index, size_t end, int worker) {
     (void)end, (void)worker;
     const settling *work = data;
     const tv_rows *rows = work->intake->accounts.items[index]->rows;
-    for (size_t p = 0; p < rows->pieces.count; p++) {
-        int64_t *time = rows->pieces.items[p].time;
-        for (size_t i = 0; i < rows->pieces.items[p].row_count; i++)
-            if (tv_is_unsettled(time[i]))
-                time[i] = tv_settle_time(time[i], work->order, work->intake->times.zone);
-    }
+    for (size_t p = 0; p < rows->pieces.count; p++)
+        settle_times(&work->rule, rows->pieces.items[p].time, rows->pieces.items[p].row_count);
     return TV_OK;
 }
 
-static tv_status settle_dates(const tv_intake *intake, const tv_account *sum) {
-    if (!sum->unsettled.count) return TV_OK;
-    bool day_first = sum->shows[TV_DAY_FIRST];
-    if (day_first == sum->shows[TV_MONTH_FIRST])
-        return tv_fail(intake->scope->ctx, TV_FAILED,
-                       "%s is ambiguous: the day or the month may come first, and %s.\nSay which with "
-                       "--time-format day-first or --time-format month-first.",
-                       sum->unsettled.first[0].text,
-                       day_first ? "other dates show both" : "no other date shows which");
-    settling work = {intake, day_first ? TV_DAY_FIRST : TV_MONTH_FIRST};
-    return tv_parallel(intake->scope->ctx, intake->accounts.count, 1, settle_account, &work);
-}
-
-/* Counting trips as people beside real ones would let one person pass for many. */
-static tv_status check_everyone_is_known(const tv_intake *intake) {
-    bool somebody = false, nobody = false;
-    for (size_t i = 0; i < intake->accounts.count; i++) {
-        const tv_rows *rows = intake->accounts.items[i]->rows;
-        for (size_t k = 0; k < rows->keys.count; k++)
-            *(rows->keys.items[k].person ? &somebody : &nobody) = true;
-    }
-    if (!somebody || !nobody) return TV_OK;
-    return tv_fail(
-        intake->scope->ctx, TV_FAILED,
-        "some inputs say whose their rows are, and others hold trips with no person column. Give all "
-        "of them one, or leave it out of all with --columns user=");
-}
-
+/* Of a table that is only the first batch, the repeats are not known. */
 static tv_status check_people(const tv_intake *intake, const totals *all, const tv_table *table) {
     tv_context *ctx = intake->scope->ctx;
-    size_t repeats = all->rows - table->point_count, longest = 0;
+    size_t repeats = all->sum.spilled ? 0 : all->rows - table->point_count, longest = 0;
     if (intake->person_assumed && repeats * 10 > all->rows)
         tv_notice(
             ctx,
@@ -380,7 +431,7 @@ static tv_status check_people(const tv_intake *intake, const totals *all, const 
     if (!intake->doubted_sources) return TV_OK;
     for (size_t p = 0; p < table->person_count; p++)
         longest = TV_MAX(longest, table->person_start[p + 1] - table->person_start[p]);
-    bool numbers_rows = !all->has_runs && longest <= intake->doubted_sources;
+    bool numbers_rows = !all->sum.has_runs && longest <= intake->doubted_sources;
     bool numbers_trips = table->trip_count == table->person_count;
     if (table->person_count < 2 || !(numbers_rows || numbers_trips)) return TV_OK;
     return tv_fail(
@@ -408,17 +459,61 @@ static tv_status copy_phrases(tv_scope *scope, const tv_interner *phrases, const
     return TV_OK;
 }
 
-tv_status tv_intake_finish(tv_scope *scope, tv_intake *intake, tv_table *table, tv_read_summary *summary) {
-    totals all = {0};
-    add_up(intake, &all);
-    TV_TRY(judge_rows(intake, &all));
-    TV_TRY(settle_dates(intake, &all.sum));
-    TV_TRY(check_everyone_is_known(intake));
+static tv_status build_table(tv_scope *scope, const tv_intake *intake, const totals *all, tv_table *table) {
+    settling work = {intake};
+    TV_TRY(find_date_rule(intake, &all->sum, &work.rule));
+    if (all->sum.unsettled.count)
+        TV_TRY(tv_parallel(scope->ctx, intake->accounts.count, 1, settle_account, &work));
+    TV_TRY(check_everyone_is_known(scope->ctx, &all->sum));
     tv_rows **rows;
     TV_ALLOC(intake->scope, rows, intake->accounts.count);
     for (size_t i = 0; i < intake->accounts.count; i++) rows[i] = intake->accounts.items[i]->rows;
     TV_TRY(tv_build_table(scope, rows, intake->accounts.count, table));
-    TV_TRY(check_people(intake, &all, table));
+    return check_people(intake, all, table);
+}
+
+static tv_status spill_rest(void *data, size_t index, size_t end, int worker) {
+    (void)end, (void)worker;
+    const tv_intake *intake = data;
+    return spill_account(intake->accounts.items[index]);
+}
+
+tv_status tv_intake_finish_batches(tv_scope *scope, tv_intake *intake, tv_batches *batches) {
+    totals all = {0};
+    add_up(intake, &all);
+    TV_TRY(judge_rows(intake, &all));
+    *batches = (tv_batches){1};
+    if (!all.sum.spilled) return build_table(scope, intake, &all, &batches->whole);
+    date_rule *rule;
+    TV_ALLOC(scope, rule, 1);
+    TV_TRY(find_date_rule(intake, &all.sum, rule));
+    TV_TRY(check_everyone_is_known(scope->ctx, &all.sum));
+    TV_TRY(tv_parallel(scope->ctx, intake->accounts.count, 1, spill_rest, intake));
+    TV_TRY(tv_spill_divide(intake->spill, all.sum.unsettled.count ? settle_times : NULL, rule, batches));
+    if (!intake->doubted_sources) return TV_OK;
+    tv_table first;
+    TV_TRY(tv_batch_at(intake->scope, batches, 0, &first));
+    return check_people(intake, &all, &first);
+}
+
+tv_status tv_intake_finish_part(tv_scope *scope, tv_intake *intake, tv_table *table, tv_row_counts *counts) {
+    totals all = {0};
+    add_up(intake, &all);
+    *counts = (tv_row_counts){all.rows, all.sum.skipped, all.sum.bad.count, all.sum.has_nobody};
+    *table = (tv_table){0};
+    /* Other parts may show another order of day and month, and this one never hears of it. */
+    if (all.sum.unsettled.count)
+        return tv_fail(scope->ctx, TV_FAILED,
+                       "some dates read both with the day and with the month first. Say which with "
+                       "--time-format day-first or --time-format month-first.");
+    return all.rows ? build_table(scope, intake, &all, table) : TV_OK;
+}
+
+tv_status tv_intake_finish(tv_scope *scope, tv_intake *intake, tv_table *table, tv_read_summary *summary) {
+    totals all = {0};
+    add_up(intake, &all);
+    TV_TRY(judge_rows(intake, &all));
+    TV_TRY(build_table(scope, intake, &all, table));
     if (!summary) return TV_OK;
     *summary = (tv_read_summary){all.rows - table->point_count, all.sum.skipped + all.sum.bad.count,
                                  all.sum.bad.count};

@@ -37,11 +37,17 @@ typedef struct {
     tv_crs *crs;         /* NULL without --crs */
     tv_time_rules times; /* from the settings; a reader may change them for its source */
     struct tv_account *account;
+    bool in_parts;
 } tv_sink;
 
 tv_status tv_intake_new(tv_scope *scratch, const tv_read_settings *settings, tv_intake **intake);
 /* Judges the bad rows, tells the operator of them, and builds the table in `scope`. */
 tv_status tv_intake_finish(tv_scope *scope, tv_intake *intake, tv_table *table, tv_read_summary *summary);
+/* Before the first row. With a spill, the intake is finished as batches. */
+void tv_intake_spill_to(tv_intake *intake, tv_spill *spill);
+tv_status tv_intake_finish_batches(tv_scope *scope, tv_intake *intake, tv_batches *batches);
+/* Leaves the judging of bad rows to tv_judge_parts(). */
+tv_status tv_intake_finish_part(tv_scope *scope, tv_intake *intake, tv_table *table, tv_row_counts *counts);
 
 /* For `inspect`: how a source was read ("GPX track points"), and who is one person in it ("each value of the
  * column 'uid'"; NULL for the source's own rule). Call it once for each source. Safe from any thread. */
@@ -65,7 +71,7 @@ tv_status tv_sink_add(tv_sink *sink, tv_span person, tv_span trip, int64_t time,
  * TV_LONGEST_ID bytes. A NULL `person` is the source's. */
 tv_status tv_sink_add_batch(tv_sink *sink, tv_row_batch batch);
 /* Says that the coming rows are the source's part number `part`, where threads share one source. Parts that
- * are in order of time then need no sorting. */
+ * are in order of time then need no sorting. Labels last until the next part. */
 tv_status tv_sink_continue_at(tv_sink *sink, size_t part);
 /* Counts a row that has no position. */
 void tv_sink_skip(tv_sink *sink);

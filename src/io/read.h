@@ -4,7 +4,13 @@
 #include "base/calendar.h"
 #include "base/option.h"
 #include "table/places.h"
-#include "table/table.h"
+#include "table/spill.h"
+
+/* A table in memory, which stands where its name is given as a path. */
+typedef struct {
+    const char *name;
+    struct ArrowArrayStream *stream;
+} tv_given_table;
 
 typedef struct {
     const char *tz; /* NULL where not given */
@@ -12,6 +18,7 @@ typedef struct {
     const char *columns, *encoding, *time_format, *crs, *format, *query;
     int64_t step; /* between the points of a line; 0 where not given */
     bool strict, person_per_file;
+    TV_VECTOR(tv_given_table) tables;
 } tv_read_settings;
 
 extern const tv_option tv_read_options[];
@@ -28,6 +35,15 @@ typedef struct {
 /* Tells the operator about skipped rows. An input with no points is an error. `summary` may be NULL. */
 tv_status tv_read_table(tv_scope *scope, const tv_read_settings *settings, const tv_paths *paths,
                         tv_table *table, tv_read_summary *summary);
+
+/* The same within about `memory` bytes; what does not fit waits on disk. */
+tv_status tv_read_batches(tv_scope *scope, const tv_read_settings *settings, const tv_paths *paths,
+                          size_t memory, tv_batches *batches);
+
+/* One part of an input that several machines read. It may be empty, and tv_judge_parts() judges the total. */
+tv_status tv_read_part(tv_scope *scope, const tv_read_settings *settings, const tv_paths *paths,
+                       tv_table *table, tv_row_counts *counts);
+tv_status tv_judge_parts(tv_context *ctx, const tv_read_settings *settings, const tv_row_counts *total);
 
 tv_status tv_read_places(tv_scope *scope, const tv_read_settings *settings, const char *path,
                          tv_places *places);

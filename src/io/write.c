@@ -77,8 +77,8 @@ static tv_status write_block(void *data, size_t begin, size_t end, int worker) {
     return status;
 }
 
-tv_status tv_write_rows(const tv_output *output, const tv_sheet *sheet, bool whole_lines,
-                        tv_row_formatter format) {
+static tv_status write_part(const tv_output *output, const tv_sheet *sheet, bool whole_lines,
+                            tv_row_formatter format) {
     TV_SCOPE(scope, output->ctx);
     ordered_writing work = {output,
                             sheet,
@@ -89,4 +89,17 @@ tv_status tv_write_rows(const tv_output *output, const tv_sheet *sheet, bool who
     TV_ALLOC(scope, work.texts, (size_t)output->ctx->threads);
     for (int w = 0; w < output->ctx->threads; w++) work.texts[w] = tv_text_new(scope);
     return tv_parallel(output->ctx, sheet->row_count, ROWS_PER_BLOCK, write_block, &work);
+}
+
+tv_status tv_write_rows(const tv_output *output, const tv_sheet *sheet, bool whole_lines,
+                        tv_row_formatter format) {
+    for (size_t i = 0, rows_before = 0; i < sheet->part_count; i++) {
+        TV_SCOPE(scope, output->ctx);
+        tv_sheet part;
+        TV_TRY(sheet->load_part(scope, sheet->data, i, &part));
+        part.rows_before = rows_before;
+        rows_before += part.row_count;
+        TV_TRY(write_part(output, &part, whole_lines, format));
+    }
+    return write_part(output, sheet, whole_lines, format);
 }

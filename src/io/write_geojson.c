@@ -76,7 +76,7 @@ static tv_status put_property(tv_text *text, const feature *item, const tv_colum
 }
 
 static tv_status put_feature(tv_text *text, const feature *item) {
-    tv_text_put(text, item->begin ? ",\n" : "\n");
+    tv_text_put(text, item->begin + item->sheet->rows_before ? ",\n" : "\n");
     tv_text_put(text, "{\"type\":\"Feature\",\"properties\":{");
     for (size_t c = 0, written = 0; c < item->sheet->column_count; c++) {
         if (item->sheet->columns[c].type == TV_COLUMN_POSITION) continue;

@@ -2,9 +2,18 @@
 
 #include "base/sort.h"
 
+static bool is_short(tv_span id) {
+    return !id.size || (id.size <= TV_SHORT_LABEL_BYTES && (signed char)id.bytes[0] > 0);
+}
+
+int tv_compare_ids(tv_span a, tv_span b) {
+    if (is_short(a) != is_short(b)) return is_short(a) ? -1 : 1;
+    if (a.size != b.size) return a.size < b.size ? -1 : 1;
+    return a.size ? memcmp(a.bytes, b.bytes, a.size) : 0;
+}
+
 tv_status tv_label_of(tv_interner *long_ids, tv_span id, tv_label *label) {
-    if (!id.size) return *label = 0, TV_OK;
-    if (id.size <= TV_SHORT_LABEL_BYTES && (signed char)id.bytes[0] > 0) {
+    if (is_short(id)) {
         *label = 0;
         for (size_t i = 0; i < id.size; i++) *label = *label << 8 | (unsigned char)id.bytes[i];
         return TV_OK;

@@ -15,6 +15,16 @@ static inline tv_label tv_short_label(uint64_t word, size_t size) {
     return __builtin_bswap64(word) >> (8 * (TV_SHORT_LABEL_BYTES - size) & 63);
 }
 tv_status tv_label_of(tv_interner *long_ids, tv_span id, tv_label *label);
+/* The same where `*label` comes in as that of the row before, which mostly has the same id. */
+static inline tv_status tv_next_label(tv_interner *long_ids, tv_span id, tv_label *label) {
+    if (*label & TV_LONG_LABEL) {
+        tv_span known = tv_interner_key(long_ids, (uint32_t)*label);
+        if (known.size == id.size && memcmp(known.bytes, id.bytes, id.size) == 0) return TV_OK;
+    }
+    return tv_label_of(long_ids, id, label);
+}
+/* The order of a table's persons. */
+int tv_compare_ids(tv_span a, tv_span b);
 
 /* The long ids of several interners, in one order that depends on nothing but the ids: shorter ones first, so
  * that numbers rise. */

@@ -11,18 +11,21 @@ static void release_rows(void *handle) {
     tv_scope_release(&rows->position_scope);
 }
 
-tv_status tv_rows_new(tv_scope *scope, tv_rows **made) {
-    tv_rows *rows;
-    TV_ALLOC(scope, rows, 1);
-    rows->scope = rows->key_scope = rows->lookup_scope = rows->time_scope = rows->position_scope =
-        tv_scope_new(scope->ctx);
-    TV_TRY(tv_defer(scope, release_rows, rows));
+tv_status tv_rows_reset(tv_rows *rows) {
+    tv_scope fresh = tv_scope_new(rows->scope.ctx);
+    release_rows(rows);
+    *rows = (tv_rows){fresh, fresh, fresh, fresh, fresh, .slot_bits = FIRST_SLOT_BITS};
     rows->long_ids = tv_interner_new(&rows->lookup_scope);
-    rows->slot_bits = FIRST_SLOT_BITS;
     TV_ALLOC(&rows->lookup_scope, rows->slots, (size_t)1 << rows->slot_bits);
     TV_PUSH(&rows->scope, rows->pieces, (tv_row_piece){0});
-    *made = rows;
     return TV_OK;
+}
+
+tv_status tv_rows_new(tv_scope *scope, tv_rows **rows) {
+    TV_ALLOC(scope, *rows, 1);
+    (*rows)->scope.ctx = scope->ctx;
+    TV_TRY(tv_defer(scope, release_rows, *rows));
+    return tv_rows_reset(*rows);
 }
 
 static tv_row_piece *last_piece(tv_rows *rows) {

@@ -40,6 +40,8 @@ typedef struct {
 } tv_rows;
 
 tv_status tv_rows_new(tv_scope *scope, tv_rows **rows);
+/* Drops all rows and labels. */
+tv_status tv_rows_reset(tv_rows *rows);
 
 /* Says where the coming rows stand among all rows. The table does not depend on it, but rows that are in
  * order of time by this measure need no sorting. */

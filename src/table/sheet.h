@@ -28,9 +28,16 @@ typedef struct {
 
 enum { TV_MOST_COLUMNS = 24 };
 
-typedef struct {
+typedef struct tv_sheet {
     size_t row_count, column_count;
     tv_column columns[TV_MOST_COLUMNS];
+
+    /* A sheet that is too large for memory has its columns but no rows. Those come in parts, each of whole
+     * lines, which tv_write_rows() loads in turn. */
+    size_t part_count;
+    tv_status (*load_part)(tv_scope *scope, const void *data, size_t part, struct tv_sheet *sheet);
+    const void *data;
+    size_t rows_before; /* of a part: how many rows the parts before it had */
 } tv_sheet;
 
 /* A sheet of the listed columns: TV_SHEET(rows, {"trip", TV_COLUMN_INTEGER, trips, .per_line = true}, ...) */

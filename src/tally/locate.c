@@ -172,7 +172,7 @@ tv_status tv_locate(tv_context *ctx, tv_session *session, const tv_region *given
     if (given) return location->region = *given, locate_in_given(scope, session, location);
 
     tv_degree_grid town;
-    double units;
+    double units = 0;
     TV_TRY(find_in_world(scope, session, &town, &units));
     if (units) TV_TRY(find_town(scope, session, &town, &units, &location->region));
     if (!units) return tv_refuse_too_few(ctx, session, location, "no city stands out from the noise");

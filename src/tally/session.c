@@ -1,7 +1,5 @@
 #include "tally/session.h"
 
-#include <stdlib.h>
-
 #include "base/parallel.h"
 #include "noise/accountant.h"
 #include "tally/bins.h"
@@ -113,12 +111,6 @@ static tv_status add_noise(void *data, size_t begin, size_t end, int worker) {
     return TV_OK;
 }
 
-static int by_key(const void *a, const void *b, void *keys) {
-    tv_span first = tv_interner_key(keys, *(const size_t *)a),
-            second = tv_interner_key(keys, *(const size_t *)b);
-    return memcmp(first.bytes, second.bytes, first.size);
-}
-
 /* Keys are sorted, since the order in which they were met depends on the data. */
 static tv_status list_keys(tv_scope *scope, tv_sums *sums, size_t key_size, int64_t threshold, double tick,
                            tv_noisy *noisy) {
@@ -126,7 +118,7 @@ static tv_status list_keys(tv_scope *scope, tv_sums *sums, size_t key_size, int6
     TV_VECTOR(size_t) listed = {0};
     for (size_t i = 0; i < sums->ticks.count; i++)
         if (sums->ticks.items[i] >= threshold) TV_PUSH(scratch, listed, i);
-    if (listed.count) qsort_r(listed.items, listed.count, sizeof(size_t), by_key, &sums->keys);
+    tv_sums_sort_by_key(sums, listed.items, listed.count);
     uint8_t *keys;
     TV_ALLOC(scope, keys, listed.count * key_size);
     TV_ALLOC(scope, noisy->values, listed.count);

@@ -17,6 +17,8 @@ tv_status tv_sums_new(tv_scope *scope, const tv_query *query, tv_sums **sums);
 tv_status tv_sums_add_key(tv_sums *sums, const void *key, size_t size, int64_t ticks);
 /* Adds one statistic's sums to another's. */
 tv_status tv_sums_merge(tv_sums *into, const tv_sums *from);
+/* Puts numbers of keys into the order of memcmp(). */
+void tv_sums_sort_by_key(const tv_sums *sums, size_t *numbers, size_t count);
 
 typedef enum { TV_UNIT_PERSON, TV_UNIT_TRIP } tv_unit_kind;
 
@@ -29,3 +31,4 @@ typedef struct {
 
 /* By trip, the table must have trips. */
 tv_source tv_table_source(const tv_table *table);
+tv_source tv_cluster_source(const tv_cluster *cluster);

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "tally/source.h"
 
 tv_status tv_sums_new(tv_scope *scope, const tv_query *query, tv_sums **sums) {
@@ -30,4 +32,14 @@ tv_status tv_sums_merge(tv_sums *into, const tv_sums *from) {
         }
     }
     return TV_OK;
+}
+
+static int by_key(const void *a, const void *b, void *keys) {
+    tv_span first = tv_interner_key(keys, *(const size_t *)a),
+            second = tv_interner_key(keys, *(const size_t *)b);
+    return memcmp(first.bytes, second.bytes, first.size);
+}
+
+void tv_sums_sort_by_key(const tv_sums *sums, size_t *numbers, size_t count) {
+    if (count) qsort_r(numbers, count, sizeof *numbers, by_key, (void *)&sums->keys);
 }
