@@ -1,5 +1,7 @@
 /* The base method as it is usually described, for the attackers to catch: the real trip goes out as it is,
- * among dummies that are pieced together around it from other people's trips. */
+ * among dummies that are pieced together around it from other people's trips.
+ *
+ *     base_decoy INPUT... --history INPUT -o DIR --answers FILE [-k 5] */
 #include <stdlib.h>
 
 #include "base/rng.h"

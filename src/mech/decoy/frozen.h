@@ -57,6 +57,6 @@ tv_status tv_frozen_put(tv_frozen *frozen, tv_record_kind kind, uint32_t number,
 /* The record lives as long as the scope. */
 tv_status tv_frozen_get(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void **record);
 
-/* The crowd in which a trip was hidden before, or TV_NONE. */
+/* What was remembered for a trip when it was first asked for, or TV_NONE. */
 tv_status tv_frozen_recall(tv_frozen *frozen, int64_t trip_mark, uint32_t *crowd);
 tv_status tv_frozen_remember(tv_frozen *frozen, int64_t trip_mark, uint32_t crowd);

@@ -4,6 +4,10 @@
 
 #include "base/sort.h"
 
+/* Remembered in place of a crowd, so that a later copy of the trip cannot change the answer to this one. */
+static const uint32_t WITHHELD = TV_NONE - 1;
+static const float MOST_JITTER = 250; /* metres */
+
 typedef struct {
     tv_shown_set shown;
     tv_trip_fate fate;
@@ -31,25 +35,25 @@ static tv_status descend(tv_frozen *frozen, const tv_shape *shape, uint32_t *cro
     return TV_OK;
 }
 
-static bool stands_for(const tv_frozen_crowd *crowd, const tv_shape *shape) {
-    return crowd->set != TV_NONE && tv_stands_in(&crowd->shape, crowd->reach, shape);
-}
-
 /* A trip that was hidden before keeps its crowd, even if jitter has since carried it over a split: the two
  * sets would have little in common but the real way. */
 static tv_status find_crowd(tv_frozen *frozen, int64_t mark, const tv_shape *shape,
-                            const tv_frozen_crowd **crowd) {
+                            const tv_frozen_crowd **crowd, bool *hidden) {
     uint32_t earlier, number;
     const void *record;
     TV_TRY(tv_frozen_recall(frozen, mark, &earlier));
-    if (earlier != TV_NONE) {
+    if (earlier != TV_NONE && earlier != WITHHELD) {
         TV_TRY(tv_frozen_get(frozen, TV_CROWD_RECORD, earlier, &record));
-        if (stands_for(*crowd = record, shape)) return TV_OK;
+        *crowd = record;
+        *hidden = (*crowd)->set != TV_NONE &&
+                  tv_shape_distance(&(*crowd)->shape, shape) <= (*crowd)->reach + MOST_JITTER;
+        if (*hidden) return TV_OK;
     }
     TV_TRY(descend(frozen, shape, &number));
     TV_TRY(tv_frozen_get(frozen, TV_CROWD_RECORD, number, &record));
-    return stands_for(*crowd = record, shape) && earlier == TV_NONE ? tv_frozen_remember(frozen, mark, number)
-                                                                    : TV_OK;
+    *crowd = record;
+    *hidden = (*crowd)->set != TV_NONE && tv_stands_in(&(*crowd)->shape, (*crowd)->reach, shape);
+    return earlier == TV_NONE ? tv_frozen_remember(frozen, mark, *hidden ? number : WITHHELD) : TV_OK;
 }
 
 static tv_status put_in_order(tv_scope *scope, const placed_trip *placed, tv_pair *order,
@@ -80,8 +84,10 @@ tv_status tv_select_sets(tv_frozen *frozen, const tv_table *trips, int64_t round
         tv_track trip = tv_table_trip(trips, number);
         tv_shape shape = tv_shape_of(trip);
         const tv_frozen_crowd *crowd;
-        TV_TRY(find_crowd(frozen, mark_of(frozen, trips->person_id[person], trip.time[0]), &shape, &crowd));
-        if (!stands_for(crowd, &shape)) {
+        bool hidden;
+        TV_TRY(find_crowd(frozen, mark_of(frozen, trips->person_id[person], trip.time[0]), &shape, &crowd,
+                          &hidden));
+        if (!hidden) {
             tv_withholding reason = crowd->set == TV_NONE ? TV_THIN_HISTORY : TV_UNLIKE_HISTORY;
             TV_PUSH(frozen->scope, selection->withheld, (tv_trip_fate){person, number, .reason = reason});
             continue;

@@ -1,0 +1,363 @@
+"""decoy from file to file, on a made-up grid of streets. The attackers are in test_decoy_attacks.py."""
+
+import itertools
+import json
+import shutil
+import sqlite3
+import stat
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial import KDTree
+
+METRES_PER_DEGREE = 111_195
+START = 1_700_000_100  # on a quarter of an hour
+BLOCK, BLOCKS, SPEED = 250, 13, 8
+
+
+def trip_rows(user, trip, way, start, rng):
+    """Fixes along corners given in metres. The grid is on the equator, so that degrees are square."""
+    way = np.array(way, float)
+    along = np.r_[0, np.cumsum(np.hypot(*np.diff(way, axis=0).T))]
+    seconds = np.arange(0, along[-1] / SPEED + 8, 8).astype(int)
+    x, y = (np.interp(SPEED * seconds, along, axis) + rng.normal(0, 3, len(seconds)) for axis in way.T)
+    return [(user, trip, *fix) for fix in zip(start + seconds, x, y, strict=True)]
+
+
+def table(trips):
+    return pd.DataFrame(itertools.chain(*trips), columns=["user", "trip", "time", "x", "y"])
+
+
+def fares(count, seed, people=300):
+    rng, trips = np.random.default_rng(seed), []
+    while len(trips) < count:
+        x, y, to_x, to_y = BLOCK * rng.integers(BLOCKS, size=4)
+        if abs(x - to_x) + abs(y - to_y) >= 1000:
+            way, start = [(x, y), (to_x, y), (to_x, to_y)], START + rng.integers(3_000_000)
+            trips.append(trip_rows(f"driver-{rng.integers(people)}", f"fare-{len(trips)}", way, start, rng))
+    return table(trips)
+
+
+def write(path, trips):
+    degrees = {"lat": trips.y / METRES_PER_DEGREE, "lon": trips.x / METRES_PER_DEGREE}
+    trips.assign(**degrees).drop(columns=["x", "y"]).to_csv(path, index=False, float_format="%.6f")
+    return path
+
+
+def hermit():
+    """Someone who lives 3 km out of town, and drives in every day."""
+    rng = np.random.default_rng(3)
+    way = [(-3000, 1000), (2000, 1000), (2000, 2000)]
+    return table(trip_rows("hermit", day, way, START + 86_400 * day, rng) for day in range(60))
+
+
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("decoy") / "history.csv", pd.concat([fares(3000, 1), hermit()]))
+
+
+@pytest.fixture(scope="module")
+def trips():
+    return fares(600, 2)
+
+
+class Release:
+    def __init__(self, folder, answers, process):
+        self.folder, self.process = folder, process
+        self.answers = pd.read_csv(answers)
+        self.receipt = json.loads((folder / "receipt.json").read_text())
+        sets = pd.read_csv(folder / "sets.csv")
+        seconds = (pd.to_datetime(sets.time) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+        self.sets = sets.assign(
+            x=sets.lon * METRES_PER_DEGREE, y=sets.lat * METRES_PER_DEGREE, seconds=seconds
+        )
+
+    def files(self):
+        return {path.name: path.read_bytes() for path in self.folder.iterdir()}
+
+    def by_trip(self):
+        """Each trip's real member, and its set: the members' points in their order."""
+        shown = {
+            number: rows[["member", "lat", "lon"]].to_numpy().tobytes()
+            for number, rows in self.sets.groupby("set")
+        }
+        return {row.trip: (row.member, shown[row.set]) for row in self.answers.itertuples()}
+
+
+@pytest.fixture
+def decoy(trajveil, history):
+    def run(trips, *options, past=history):
+        name = f"out{len(list(trajveil.folder.glob('out*')))}"
+        arguments = [
+            write(trajveil.folder / "in.csv", trips),
+            "-o",
+            name,
+            "--answers",
+            "answers.csv",
+            *options,
+        ]
+        process = trajveil("decoy", *arguments, *(["--history", past] if past else []))
+        return Release(trajveil.folder / name, trajveil.folder / "answers.csv", process)
+
+    return run
+
+
+@pytest.fixture
+def base(trajveil, tool, history):
+    def run(trips):
+        name = f"base{len(list(trajveil.folder.glob('base*')))}"
+        arguments = [
+            write(trajveil.folder / "in.csv", trips),
+            "--history",
+            history,
+            "-o",
+            name,
+            "--answers",
+            "a.csv",
+        ]
+        subprocess.run([tool("base_decoy"), *arguments], cwd=trajveil.folder, env=trajveil.env, check=True)
+        return Release(trajveil.folder / name, trajveil.folder / "a.csv", None)
+
+    return run
+
+
+def test_the_release_and_its_answers(decoy, trajveil, trips):
+    release = decoy(trips)
+    assert (release.folder / "sets.csv").read_text().startswith("set,member,time,lat,lon\n")
+    assert list(release.answers.columns) == ["set", "member", "user", "trip"]
+    assert list(release.answers.set) == list(range(1, len(release.answers) + 1))
+    assert len(release.answers) >= 0.9 * 600
+    assert stat.S_IMODE((trajveil.folder / "answers.csv").stat().st_mode) == 0o600
+    assert (release.sets.groupby("set").member.nunique() == 5).all()
+    assert release.answers.member.value_counts(normalize=True).between(0.09, 0.31).all()
+
+    starts = release.sets.groupby(["set", "member"]).seconds.first().unstack()
+    true_starts = trips.groupby("trip").time.first()[release.answers.trip].to_numpy()
+    assert (starts.to_numpy() == (true_starts // 900 * 900)[:, None]).all()
+    assert starts[1].is_monotonic_increasing
+
+    promise = release.receipt["guarantee"]
+    assert release.receipt["personal_data"] and promise["k"] == 5
+    assert 0.25 < promise["typical_chance"] < 0.28 < promise["worst_chance"] < 0.6
+    assert "weaker than differential privacy" in promise["text"]
+    assert release.receipt["settings"]["meaning_filter"].startswith("off")
+    for content in release.files().values():
+        assert not any(
+            word in content for word in (b"driver-", b"fare-", b"in.csv", b"history.csv", b"ithheld")
+        )
+
+
+def test_the_release_is_the_same_whichever_member_was_real(decoy, base, trips):
+    first = decoy(trips)
+    by_set = {}
+    for trip, (member, shown) in first.by_trip().items():
+        by_set.setdefault(shown, {})[member] = trip
+    stood_for = max(by_set.values(), key=len).values()
+    assert len(stood_for) == 5
+    alone = [trips[trips.trip == trip] for trip in stood_for]
+    alone = [one.assign(time=one.time - one.time.min() + START + 100 * i) for i, one in enumerate(alone)]
+    assert len({str(sorted(decoy(one).files().items())) for one in alone}) == 1
+    assert len({base(one).files()["sets.csv"] for one in alone}) == 5
+
+
+def jittered(trips, metres):
+    rng = np.random.default_rng(4)
+    return trips.assign(
+        x=trips.x + rng.normal(0, metres, len(trips)), y=trips.y + rng.normal(0, metres, len(trips))
+    )
+
+
+def share_alike(first, second):
+    both = first.keys() & second.keys()
+    return sum(first[trip] == second[trip] for trip in both) / len(both)
+
+
+def test_asking_again_gives_the_same_set(decoy, base, trajveil, trips):
+    first = decoy(trips)
+    assert decoy(trips.sample(frac=1, random_state=1), past=None).files() == first.files()
+    again = decoy(jittered(trips, 8)).by_trip()
+    assert share_alike(first.by_trip(), again) == 1
+    assert len(first.by_trip().keys() - again.keys()) == 0
+    # Under another name it is a new trip, and stays in its crowd unless it lay on the edge.
+    assert share_alike(first.by_trip(), decoy(jittered(trips, 3).assign(user="other")).by_trip()) >= 0.85
+    assert share_alike(base(trips).by_trip(), base(jittered(trips, 8)).by_trip()) == 0
+
+    changed = write(trajveil.folder / "changed.csv", fares(1000, 5))
+    assert decoy(trips, past=changed).files() == first.files()
+    assert "frozen" in decoy(trips, past="no-longer-there.csv").process.stderr
+    assert share_alike(first.by_trip(), decoy(trips, "--rebuild", past=changed).by_trip()) == 0
+
+
+def test_sets_come_from_the_history_and_the_key_alone(decoy, trajveil, trips):
+    first = decoy(trips, "--threads", 1)
+    decoy(fares(5, 6), "--rebuild", "--threads", 3)
+    assert decoy(trips).files() == first.files()
+    assert share_alike(first.by_trip(), decoy(trips, "--state", "elsewhere").by_trip()) == 0
+
+
+def test_another_k_is_refused_since_the_sets_would_intersect(decoy, trajveil, trips):
+    first = decoy(trips, "-k", 3)
+    refusal = trajveil("decoy", "in.csv", "-o", "more", "-k", 5, code=3)
+    assert "frozen at k = 3" in refusal.stderr and not (trajveil.folder / "more").exists()
+    assert decoy(trips).files() == first.files()
+    assert decoy(trips, "-k", 7, "--dataset", "other").sets.member.max() == 7
+
+
+def test_first_runs_at_once_agree(trajveil, history, trips):
+    write(trajveil.folder / "in.csv", trips)
+    runs = [trajveil.start("decoy", "in.csv", "--history", history, "-o", f"out{i}") for i in range(3)]
+    notices = [run.communicate()[1] for run in runs]
+    assert sum(b"frozen" in notice for notice in notices) == 2
+    assert len({(trajveil.folder / f"out{i}/sets.csv").read_bytes() for i in range(3)}) == 1
+
+
+def off_street(sets):
+    """Of the points, and of the middles between them."""
+    points = sets[["x", "y"]].to_numpy()
+    middles = ((points[1:] + points[:-1]) / 2)[sets.member.diff()[1:] == 0]
+    return np.abs((np.r_[points, middles] + BLOCK / 2) % BLOCK - BLOCK / 2).min(axis=1)
+
+
+def test_routes_follow_the_streets_at_the_usual_pace(decoy, trips):
+    sets = decoy(trips).sets
+    assert np.quantile(off_street(sets), 0.99) < 15
+    assert off_street(sets).max() < 45
+    steps = sets.groupby(["set", "member"])[["x", "y", "seconds"]].diff().dropna()
+    speed = np.hypot(steps.x, steps.y) / steps.seconds
+    assert steps.seconds.min() >= 1 and speed.max() < 1.6 * SPEED
+    assert speed.median() == pytest.approx(SPEED, rel=0.1)
+
+
+def test_members_lie_apart_and_the_real_one_near(decoy, trips):
+    release = decoy(trips)
+
+    def dense(rows):
+        along = np.r_[0, np.cumsum(np.hypot(np.diff(rows.x), np.diff(rows.y)))]
+        return np.c_[
+            tuple(np.interp(np.linspace(0, along[-1], 100), along, axis) for axis in (rows.x, rows.y))
+        ]
+
+    def gap(a, b):
+        return KDTree(b).query(a)[0].mean()
+
+    near = []
+    for answer in release.answers.head(100).itertuples():
+        members = [dense(rows) for _, rows in release.sets[release.sets.set == answer.set].groupby("member")]
+        assert all(gap(a, b) + gap(b, a) > 2 * 180 for i, a in enumerate(members) for b in members[:i])
+        near.append(gap(members[answer.member - 1], dense(trips[trips.trip == answer.trip])))
+    assert np.median(near) < BLOCK
+
+
+def test_no_fix_is_copied_and_a_lone_home_stays_hidden(decoy, base, history, trips):
+    asked = pd.concat([trips, hermit().head(1000).assign(user="guest")])
+    fixes = pd.MultiIndex.from_frame(pd.read_csv(history)[["lat", "lon"]])
+    for release, leaks in [(decoy(asked), False), (base(asked), True)]:
+        assert pd.MultiIndex.from_frame(release.sets[["lat", "lon"]]).isin(fixes).any() == leaks
+        assert (release.sets.x.min() < -150) == leaks
+
+
+def test_a_trip_unlike_the_history_is_withheld_and_only_the_operator_is_told(decoy, trajveil, trips):
+    odd = trip_rows("sailor", "voyage", [(9000, 9000), (12_000, 9000)], START, np.random.default_rng(1))
+    without = decoy(trips)
+    release = decoy(pd.concat([trips, table([odd])]), "--withheld", "withheld.csv")
+    withheld = pd.read_csv(trajveil.folder / "withheld.csv")
+    assert release.files() == without.files()
+    assert "voyage" in set(withheld.trip) and set(withheld.reason) <= {"unlike_history", "thin_history"}
+    assert len(withheld) + len(release.answers) == 601
+    assert f"Withheld {len(withheld)} trip" in release.process.stderr
+    assert stat.S_IMODE((trajveil.folder / "withheld.csv").stat().st_mode) == 0o600
+    write(trajveil.folder / "odd.csv", table([odd]))
+    assert "every trip is withheld" in trajveil("decoy", "odd.csv", "-o", "none", code=3).stderr
+
+
+@pytest.mark.parametrize(
+    "thin",
+    [
+        lambda: fares(70, 1),
+        lambda: fares(400, 1, people=4),
+        lambda: fares(400, 1).assign(x=0.0, y=0.0),
+        lambda: pd.concat(hermit().head(90).assign(user=user) for user in range(100)),
+    ],
+    ids=["few trips", "few people", "nobody moves", "all alike"],
+)
+def test_a_thin_history_is_refused_and_freezes_nothing(decoy, trajveil, trips, thin):
+    write(trajveil.folder / "in.csv", trips)
+    write(trajveil.folder / "thin.csv", thin())
+    assert "too thin" in trajveil("decoy", "in.csv", "--history", "thin.csv", "-o", "no", code=3).stderr
+    assert not (trajveil.folder / "no").exists()
+    first = decoy(trips)
+    trajveil("decoy", "in.csv", "--history", "thin.csv", "-o", "no", "--rebuild", code=3)
+    assert decoy(trips, past=None).files() == first.files()
+
+
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [("min-overlap", 0.9), ("min-common", 1), ("match", "5m"), ("max-width", "3m"), ("min-meaning", 1),
+     ("candidates", 2), ("separation", "500m"), ("crowd", 24)],
+)  # fmt: skip
+def test_each_threshold_changes_the_sets(decoy, trajveil, trips, option, value):
+    rng = np.random.default_rng(1)
+    lat, lon = rng.uniform(0, BLOCK * BLOCKS / METRES_PER_DEGREE, (2, 600))
+    kinds = rng.choice(["cafe", "amenity=bank", "school", "bench"], 600)
+    pd.DataFrame({"category": kinds, "lat": lat, "lon": lon}).to_csv(
+        trajveil.folder / "places.csv", index=False
+    )
+    usual = decoy(trips, "--places", "places.csv")
+    assert usual.receipt["settings"]["meaning_filter"] == "on"
+    changed = decoy(trips, "--places", "places.csv", "--rebuild", f"--{option}", value)
+    assert changed.files()["sets.csv"] != usual.files()["sets.csv"]
+
+
+def test_raw_tracks_of_few_people_serve_as_input_and_history(trajveil):
+    trajveil("simulate", "-o", "town", "--people", 150, "--days", 20)
+    points = (trajveil.folder / "town/points.csv").read_bytes()
+    done = trajveil(
+        "decoy", "-", "--history", "-", "-o", "out", "--answers", "a.csv", "--withheld", "w.csv", stdin=points
+    )
+    hidden, withheld = (len(pd.read_csv(trajveil.folder / name)) for name in ("a.csv", "w.csv"))
+    assert hidden + withheld > 150 * 20 * 2 and hidden > 2 * withheld
+    assert "few people stand behind these routes" in done.stderr
+
+
+def test_mistakes_get_a_clear_error(trajveil, history, trips):
+    write(trajveil.folder / "in.csv", trips)
+    write(trajveil.folder / "nobody.csv", trips.drop(columns="user"))
+    shutil.copy(history, trajveil.folder / "past.csv")
+
+    def error(*options, code):
+        return trajveil("decoy", "in.csv", "-o", "out", *options, code=code).stderr
+
+    assert "give --history" in error(code=2)
+    assert "private" in error("--history", "past.csv", "--answers", "out/a.csv", code=2)
+    assert "replace an input" in error("--history", "past.csv", "--answers", "past.csv", code=2)
+    assert "a file each" in error(
+        "--history", "past.csv", "--answers", "a.csv", "--withheld", "./a.csv", code=2
+    )
+    assert "no person column" in error("--history", "nobody.csv", code=1)
+    assert "wordnet-base" in error("--history", "past.csv", "--places", "in.csv", "--wordnet", "gone", code=1)
+    trajveil.env["WNSEARCHDIR"] = "moved"
+    assert "moved/index.noun" in error("--history", "past.csv", "--places", "in.csv", code=1)
+    assert not (trajveil.folder / "out").exists()
+    trajveil("decoy", "nobody.csv", "--history", "past.csv", "-o", "out", "--answers", "a.csv")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["UPDATE records SET bytes = substr(bytes, 1, 30) WHERE kind = 3", "DELETE FROM records WHERE kind = 0",
+     "DELETE FROM records WHERE kind = 2", "UPDATE asked SET crowd = 99999"],
+)  # fmt: skip
+def test_damaged_sets_are_never_drawn_anew(decoy, trajveil, history, trips, damage):
+    decoy(trips)
+    store = sqlite3.connect(trajveil.state / "decoy.sqlite", isolation_level=None)
+    store.execute(damage)
+    store.close()
+    assert "damaged" in trajveil("decoy", "in.csv", "--history", history, "-o", "again", code=1).stderr
+
+
+def test_the_report_draws_sets(decoy, trips, open_page):
+    page = open_page(decoy(trips).folder / "report.html")
+    text = page.inner_text("body")
+    assert "still personal data" in text and "Member 5" in text and "weakest set" in text
+    assert page.locator("canvas").count() == 1
