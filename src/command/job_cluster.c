@@ -51,7 +51,7 @@ static tv_span span_of(tv_bytes bytes) {
     return (tv_span){bytes.bytes, bytes.size};
 }
 
-static tv_status add_shard(tv_context *ctx, const tv_question *asked, tv_span shard, tv_sums *sums) {
+static tv_status add_shard(tv_context *ctx, const tv_wire_question *asked, tv_span shard, tv_sums *sums) {
     TV_SCOPE(scratch, ctx);
     if ((uintptr_t)shard.bytes % sizeof(int64_t))
         shard.bytes = tv_copy_text(scratch, shard.bytes, shard.size);
@@ -63,7 +63,7 @@ tv_status tv_job_answer(tv_job *job, tv_bytes question, tv_bytes shard, const tv
     TV_TRY(job->setup_status);
     job->ctx.error[0] = '\0';
     TV_SCOPE(scratch, &job->ctx);
-    tv_question asked;
+    tv_wire_question asked;
     tv_sums *sums;
     TV_TRY(tv_read_question(scratch, span_of(question), TALLIES, &asked));
     TV_TRY(tv_sums_new(scratch, &asked.query, &sums));

@@ -7,7 +7,7 @@ static tv_status sum_cluster(tv_context *ctx, const void *data, const tv_query *
     const tv_cluster *cluster = data;
     tv_text question = tv_text_new(scope);
     tv_bytes answer = {0};
-    TV_TRY(tv_write_question(&question, &(tv_question){*query, unit, norm}));
+    TV_TRY(tv_write_question(&question, &(tv_wire_question){*query, unit, norm}));
     tv_status status = cluster->ask(cluster->data, (tv_bytes){question.bytes, question.size}, &answer);
     if (status != TV_OK) return tv_fail(ctx, status, "the cluster gave no answer");
     return tv_add_written_sums(ctx, (tv_span){answer.bytes, answer.size}, query, sums);

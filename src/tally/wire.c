@@ -21,7 +21,7 @@ static bool take(tv_span *bytes, void *into, size_t size) {
     return true;
 }
 
-tv_status tv_write_question(tv_text *out, const tv_question *question) {
+tv_status tv_write_question(tv_text *out, const tv_wire_question *question) {
     const tv_query *query = &question->query;
     question_head head = {.unit = question->unit, question->norm, query->statistic_count, query->plan_size};
     strncpy(head.version, tv_version(), NAME_SIZE - 1);
@@ -37,7 +37,7 @@ tv_status tv_write_question(tv_text *out, const tv_question *question) {
 }
 
 tv_status tv_read_question(tv_scope *scope, tv_span bytes, const tv_tally *const *tallies,
-                           tv_question *question) {
+                           tv_wire_question *question) {
     question_head head;
     if (!take(&bytes, &head, sizeof head)) return damaged(scope->ctx);
     head.version[NAME_SIZE - 1] = head.tally[NAME_SIZE - 1] = '\0';
@@ -57,9 +57,9 @@ tv_status tv_read_question(tv_scope *scope, tv_span bytes, const tv_tally *const
     take(&bytes, statistics, head.statistic_count * sizeof *statistics);
     take(&bytes, plan, head.plan_size);
     for (size_t s = 0; s < head.statistic_count; s++) statistics[s].name = (*tallies)->name;
-    *question = (tv_question){{*tallies, plan, head.plan_size, statistics, head.statistic_count},
-                              (tv_unit_kind)head.unit,
-                              (tv_norm)head.norm};
+    *question = (tv_wire_question){{*tallies, plan, head.plan_size, statistics, head.statistic_count},
+                                   (tv_unit_kind)head.unit,
+                                   (tv_norm)head.norm};
     return TV_OK;
 }
 
