@@ -56,7 +56,7 @@ tv.el = (tag, properties, ...children) => {
     if (name.startsWith("on") || name === "className") element[name] = value;
     else if (value !== undefined && value !== false) element.setAttribute(name, value);
   }
-  element.append(...children.flat().filter((child) => child !== undefined && child !== null && child !== false));
+  element.append(...children.flat(2).filter((child) => child !== undefined && child !== null && child !== false));
   return element;
 };
 tv.add = (parent, ...element) => parent.appendChild(tv.el(...element));

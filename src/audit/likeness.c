@@ -1,0 +1,107 @@
+/* Matches that need no clock: a trip's shape, or a home and a workplace. A match counts where one person is
+ * far closer than all others. The control is the input's own trips or homes, each matched without its owner.
+ */
+#include "audit/attacks.h"
+#include "base/parallel.h"
+#include "geo/point_index.h"
+
+enum { MOST_PROBES = 1000 };
+static const double REACH = 600, GPS_ERROR = 10, STANDS_OUT = 2.5;
+
+typedef struct {
+    const tv_sketch *sketch;
+    size_t points;
+    uint32_t owner; /* who is left out, or TV_NONE */
+    bool matched;
+} probe;
+
+typedef struct {
+    tv_context *ctx;
+    const tv_sketches *known;
+    tv_point_index starts;
+    probe *probes;
+} matching;
+
+/* The sum of the squared distances, or at least `limit`. The far end tells most. */
+static double mismatch(const probe *one, const tv_sketch *other, double limit) {
+    double sum = 0;
+    for (size_t i = one->points; i-- > 0 && sum < limit;)
+        sum += tv_is_nowhere(other->at[i]) ? limit : tv_squared_distance(one->sketch->at[i], other->at[i]);
+    return sum;
+}
+
+static bool one_stands_out(const matching *work, const probe *one, const tv_neighbours *near) {
+    double points = (double)one->points, best = REACH * REACH * points, second = best;
+    uint32_t closest = TV_NONE;
+    for (size_t i = 0; i < near->count; i++) {
+        const tv_sketch *other = &work->known->items[near->items[i].index];
+        double sum = other->person == one->owner ? INFINITY : mismatch(one, other, second);
+        if (sum >= second) continue;
+        if (other->person != closest) second = fmax(sum, best);
+        if (sum < best) best = sum, closest = other->person;
+    }
+    return (sqrt(best / points) + GPS_ERROR) * STANDS_OUT < sqrt(second / points);
+}
+
+static tv_status match_probes(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const matching *work = data;
+    TV_SCOPE(scope, work->ctx);
+    tv_neighbours near = {0};
+    for (probe *one = work->probes + begin; one < work->probes + end; one++) {
+        TV_TRY(tv_points_within(scope, &work->starts, one->sketch->at[0], REACH, &near));
+        one->matched = one_stands_out(work, one, &near);
+    }
+    return TV_OK;
+}
+
+static size_t points_of(const tv_sketch *sketch) {
+    size_t count = 1;
+    while (count < TV_SKETCH_POINTS && !tv_is_nowhere(sketch->at[count])) count++;
+    return count;
+}
+
+static tv_status compare(tv_evidence *evidence, tv_finding_kind kind, const tv_sketches *known,
+                         const tv_sketches *released) {
+    if (!known->count || !released->count) return TV_OK;
+    TV_SCOPE(scope, evidence->scope->ctx);
+    matching work = {scope->ctx, known};
+    size_t drawn[MOST_PROBES];
+    TV_ALLOC(scope, work.probes, 2 * (size_t)MOST_PROBES);
+    size_t count = tv_draw_sample(released->count, MOST_PROBES, drawn);
+    for (size_t i = 0; i < count; i++)
+        work.probes[i] = (probe){&released->items[drawn[i]], points_of(&released->items[drawn[i]]), TV_NONE};
+    size_t controls = tv_draw_sample(known->count, MOST_PROBES, drawn);
+    for (size_t i = 0; i < controls; i++) {
+        const tv_sketch *own = &known->items[drawn[i]];
+        work.probes[count + i] =
+            (probe){own, TV_MIN(points_of(own), work.probes[i % count].points), own->person};
+    }
+    TV_TRY(tv_point_index_build(scope, known->items[0].at, sizeof(tv_sketch), known->count, &work.starts));
+    TV_TRY(tv_parallel(scope->ctx, count + controls, 0, match_probes, &work));
+    tv_share found = {.sampled = count < released->count}, control = {0};
+    for (size_t i = 0; i < count + controls; i++)
+        tv_share_count(i < count ? &found : &control, work.probes[i].matched);
+    return tv_note_finding(evidence, tv_loose_finding(kind, found, control));
+}
+
+tv_status tv_attack_shapes(tv_evidence *evidence, const tv_dataset *release) {
+    return compare(evidence, TV_FOUND_SHAPES, &evidence->input->trips, &release->trips);
+}
+
+static tv_status list_homes(tv_scope *scope, const tv_dataset *dataset, tv_sketches *homes) {
+    for (uint32_t person = 0; person < dataset->people; person++) {
+        tv_anchors anchors = dataset->anchors[person];
+        if (!tv_is_nowhere(anchors.home))
+            TV_PUSH(scope, *homes, (tv_sketch){{anchors.home, anchors.work, TV_NOWHERE}, .person = person});
+    }
+    return TV_OK;
+}
+
+tv_status tv_attack_homes(tv_evidence *evidence, const tv_dataset *release) {
+    TV_SCOPE(scope, evidence->scope->ctx);
+    tv_sketches known = {0}, released = {0};
+    TV_TRY(list_homes(scope, evidence->input, &known));
+    TV_TRY(list_homes(scope, release, &released));
+    return compare(evidence, TV_FOUND_HOMES, &known, &released);
+}

@@ -1,0 +1,150 @@
+#include "audit/exposure.h"
+#include "audit/release.h"
+#include "audit/summary.h"
+#include "command/command.h"
+#include "release/save.h"
+#include "report/report.h"
+
+typedef struct {
+    const char *release, *answers, *per_person;
+    tv_risk_settings risks;
+} audit_settings;
+
+#define AT(field) offsetof(audit_settings, field)
+
+static const tv_option options[] = {
+    {{"release", "PATH", NULL, "a release folder, or any file of points, to hold against the input"},
+     TV_OPTION_TEXT,
+     AT(release)},
+    {{"answers", "FILE", NULL, "the answers file that decoy, mask or partners wrote with the release"},
+     TV_OPTION_TEXT,
+     AT(answers)},
+    {{"per-person", "FILE", NULL, "write each person's home, work and risks to this private file"},
+     TV_OPTION_TEXT,
+     AT(per_person)},
+    {{"known", "N", "2", "how many places of a person the eight attacks know"},
+     TV_OPTION_INTEGER,
+     AT(risks.known),
+     1,
+     TV_MOST_KNOWN},
+    {{"cell", "DISTANCE", "200m", "size of a place in those attacks; 0m takes positions as they are"},
+     TV_OPTION_DISTANCE,
+     AT(risks.cell),
+     0,
+     1e6},
+    {{"tolerance", "SHARE", "0", "how far a known frequency, probability or proportion may be off"},
+     TV_OPTION_NUMBER,
+     AT(risks.tolerance),
+     0,
+     1},
+    {0},
+};
+
+/* What the audit writes is private, and must not harm what it reads. */
+static tv_status check_written(const tv_request *request, const char *option, const char *path) {
+    const audit_settings *settings = request->settings;
+    const char *answers = settings->answers;
+    bool within = false;
+    if (!path || strcmp(path, "-") == 0) return TV_OK;
+    if (answers) TV_TRY(tv_check_not_replaced(request, option, path, &(tv_paths){&answers, 1}));
+    if (settings->release) TV_TRY(tv_path_within(request->ctx, path, settings->release, &within));
+    return within
+               ? tv_fail(request->ctx, TV_BAD_USAGE, "--%s %s is private, so it cannot lie in the release %s",
+                         option, path, settings->release)
+               : TV_OK;
+}
+
+static tv_status check_settings(const tv_request *request) {
+    const audit_settings *settings = request->settings;
+    if (settings->answers && !settings->release)
+        return tv_fail(request->ctx, TV_BAD_USAGE,
+                       "--answers needs --release, the folder that was written with it");
+    if (settings->risks.cell > 0 && settings->risks.cell < 1)
+        return tv_fail(request->ctx, TV_BAD_USAGE, "--cell must be 0m, or at least 1m");
+    if (settings->per_person) TV_TRY(tv_check_private_path(request, "per-person", settings->per_person));
+    TV_TRY(check_written(request, "per-person", settings->per_person));
+    return check_written(request, "output", request->output);
+}
+
+static tv_status add_release(tv_examination *exam, const char *path, tv_result *result, json_t *page) {
+    tv_context *ctx = result->scope->ctx;
+    tv_judgement judgement;
+    TV_TRY(tv_judge_release(exam, path, &judgement));
+    TV_JSON_SET(ctx, result->json, "release", json_incref(judgement.json));
+    if (judgement.leaks)
+        result->verdict = TV_REFUSED, result->verdict_reason = "the release leaks: people can be found in it";
+    if (!exam->real) return TV_OK;
+    TV_JSON_SET(ctx, page, "real", tv_use_picture(exam->real));
+    TV_JSON_SET(ctx, page, "released", tv_use_picture(exam->released));
+    return TV_OK;
+}
+
+static tv_status add_input(const tv_request *request, const tv_dataset *input, const tv_use_frame *frame,
+                           tv_result *result) {
+    const audit_settings *settings = request->settings;
+    TV_SCOPE(scratch, request->ctx);
+    json_t *exposure;
+    tv_sheet people;
+    tv_use *use;
+    TV_TRY(tv_assess_exposure(request->scope, input, settings->risks, &exposure,
+                              settings->per_person ? &people : NULL));
+    if (settings->per_person) TV_TRY(tv_result_add_private_sheet(result, settings->per_person, people));
+    TV_JSON_SET(request->ctx, exposure, "local_time",
+                json_string(request->read.tz ? request->read.tz : "from longitude"));
+    TV_JSON_SET(request->ctx, result->json, "input", json_incref(exposure));
+    TV_TRY(tv_use_new(scratch, frame, input->moves_only, &use));
+    tv_use_add_all(use, &input->trips);
+    TV_JSON_SET(request->ctx, result->json, "epsilon", tv_outlook_json(input, use));
+    return TV_OK;
+}
+
+static tv_status run(tv_request *request, tv_result *result) {
+    const audit_settings *settings = request->settings;
+    const tv_zone *zone = request->read.tz ? &request->read.zone : NULL;
+    tv_context *ctx = request->ctx;
+    TV_SCOPE(scratch, ctx);
+    tv_table table;
+    tv_dataset input;
+    tv_use_frame frame;
+    json_t *page;
+    TV_TRY(check_settings(request));
+    TV_TRY(tv_request_read(request->scope, request, &table));
+    if (table.people_unknown)
+        tv_notice(
+            ctx,
+            "The input has no person column, so %s as one person. Name that column with --columns user=NAME.",
+            table.trip_start ? "each trip counts" : "all its rows count");
+    tv_progress(ctx, "finding homes and trips", 0);
+    TV_TRY(tv_dataset_of(scratch, &table, zone, &input));
+    TV_TRY(tv_frame_use(ctx, &input, zone, &frame));
+    TV_TRY(tv_json_own(request->scope, result->json = json_pack("{sb}", "private", true)));
+    TV_TRY(tv_json_own(scratch, page = json_pack("{sO}", "audit", result->json)));
+    tv_examination exam = {{scratch, &input}, &request->read, &frame, .answers = settings->answers};
+    tv_progress(ctx, "attacking", 0.2);
+    if (settings->release) TV_TRY(add_release(&exam, settings->release, result, page));
+    tv_progress(ctx, "singling people out", 0.7);
+    TV_TRY(add_input(request, &input, &frame, result));
+
+    tv_summarise_audit(&result->text, result->json);
+    tv_text html = tv_text_new(request->scope);
+    TV_TRY(tv_report_render(&html, "audit", NULL, page));
+    result->report = html.bytes;
+    return TV_OK;
+}
+
+const tv_command tv_audit_command = {
+    .info = {.name = "audit",
+             .summary = "find who can be singled out, and what a release is good for",
+             .arguments =
+                 "INPUT... [--release PATH --answers FILE] [--per-person FILE] [-o FILE.html] [--json]",
+             .example = "trajveil audit points.csv --release release -o audit.html",
+             .details =
+                 "Measures the risk in the input, and the error to expect at several values of epsilon.\n"
+                 "With --release it attacks that release and gives a verdict: ok, personal, or leaks\n"
+                 "(exit 3). All that it prints and writes is private. No budget is spent."},
+    .takes = TV_TAKES_INPUT | TV_TAKES_JSON,
+    .output = TV_OUTPUT_OPTIONAL_PAGE,
+    .options = options,
+    .settings_size = sizeof(audit_settings),
+    .run = run,
+};
