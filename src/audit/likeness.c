@@ -6,7 +6,7 @@
 #include "geo/point_index.h"
 
 enum { MOST_PROBES = 1000 };
-static const double REACH = 600, GPS_ERROR = 10, STANDS_OUT = 2.5;
+static const double REACH = 600, GPS_ERROR = 10, STANDS_OUT = 2.5, TELLING_SHARE = 0.05;
 
 typedef struct {
     const tv_sketch *sketch;
@@ -82,7 +82,9 @@ static tv_status compare(tv_evidence *evidence, tv_finding_kind kind, const tv_s
     tv_share found = {.sampled = count < released->count}, control = {0};
     for (size_t i = 0; i < count + controls; i++)
         tv_share_count(i < count ? &found : &control, work.probes[i].matched);
-    return tv_note_finding(evidence, tv_loose_finding(kind, found, control));
+    /* A whole shape is seldom matched by chance, so copies show even as a small part of a release. */
+    bool telling = kind == TV_FOUND_SHAPES && tv_share_value(found) >= TELLING_SHARE;
+    return tv_note_finding(evidence, tv_rare_finding(kind, found, telling ? found.hits : 0, control));
 }
 
 tv_status tv_attack_shapes(tv_evidence *evidence, const tv_dataset *release) {
