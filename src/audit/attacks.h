@@ -26,6 +26,8 @@ tv_status tv_attack_ids(tv_evidence *evidence, const tv_dataset *release);
 tv_status tv_attack_copies(tv_evidence *evidence, const tv_dataset *release);
 /* Single positions that equal a fix. */
 tv_status tv_attack_positions(tv_evidence *evidence, const tv_dataset *release);
+/* Single fixes with the very time of one nearby. */
+tv_status tv_attack_fixes(tv_evidence *evidence, const tv_dataset *release);
 /* Trips of the same shape, at any time. */
 tv_status tv_attack_shapes(tv_evidence *evidence, const tv_dataset *release);
 tv_status tv_attack_homes(tv_evidence *evidence, const tv_dataset *release);

@@ -39,6 +39,11 @@ static uint64_t hash_position(tv_track track, size_t i) {
     return tv_mix(rounded(track.position[i], DECIMETRE_E7));
 }
 
+/* Positions that were rounded to three decimals keep it. */
+static uint64_t hash_fix(tv_track track, size_t i) {
+    return tv_mix(tv_mix(rounded(track.position[i], 100 * METRE_E7)) + (uint64_t)track.time[i]);
+}
+
 /* A metre away, with the same last decimal. */
 static uint64_t hash_neighbour(tv_track track, size_t i) {
     return tv_mix(rounded(track.position[i], DECIMETRE_E7) + METRE_E7 / DECIMETRE_E7);
@@ -75,7 +80,7 @@ static tv_status add_hashes(hashing *work, const tv_dataset *dataset, hash_funct
 
 typedef struct {
     tv_share released, control; /* distinct hashes that the input has */
-    tv_share crowd;             /* distinct hashes of the input that several people have */
+    tv_share crowd;             /* hashes of the input that someone else has too */
 } overlap;
 
 static overlap count_overlap(const hashes *all, bool sampled) {
@@ -83,16 +88,17 @@ static overlap count_overlap(const hashes *all, bool sampled) {
     for (size_t begin = 0, end; begin < all->count; begin = end) {
         bool released = false, control = false, several = false;
         uint64_t owner = RELEASED;
+        size_t held = 0;
         for (end = begin; end < all->count && all->items[end].key == all->items[begin].key; end++) {
             uint64_t value = all->items[end].value;
             released |= value == RELEASED, control |= value == CONTROL;
             if (value >= CONTROL) continue;
             several |= owner != RELEASED && owner != value;
-            owner = value;
+            owner = value, held++;
         }
         if (released) tv_share_count(&counts.released, owner != RELEASED);
         if (control) tv_share_count(&counts.control, owner != RELEASED);
-        if (owner != RELEASED) tv_share_count(&counts.crowd, several);
+        counts.crowd.trials += held, counts.crowd.hits += several ? held : 0;
     }
     return counts;
 }
@@ -130,4 +136,11 @@ tv_status tv_attack_positions(tv_evidence *evidence, const tv_dataset *release) 
     TV_TRY(find_overlap(evidence, release, hash_position, hash_neighbour, &counts));
     return tv_note_finding(
         evidence, tv_rare_finding(TV_FOUND_POSITIONS, counts.released, counts.released.hits, counts.control));
+}
+
+tv_status tv_attack_fixes(tv_evidence *evidence, const tv_dataset *release) {
+    overlap counts;
+    TV_TRY(find_overlap(evidence, release, hash_fix, NULL, &counts));
+    return tv_note_finding(
+        evidence, tv_rare_finding(TV_FOUND_FIXES, counts.released, counts.released.hits, counts.crowd));
 }

@@ -11,6 +11,7 @@ static const struct {
     [TV_FOUND_NUMBERS] = {"kept_numbers", "linked records", "have the same id as their person", CHANCE},
     [TV_FOUND_COPIES] = {"copies", "runs of three fixes", "are copied from the input", CROWD},
     [TV_FOUND_POSITIONS] = {"raw_positions", "positions", "are raw fixes of the input", CHANCE},
+    [TV_FOUND_FIXES] = {"raw_fixes", "fixes", "have the time and place of a fix of the input", CROWD},
     [TV_FOUND_RECORDS] = {"linked_records", "records", "fit one person in place and time, and nobody else",
                           CROWD},
     [TV_FOUND_JOURNEYS] = {"linked_journeys", "journeys", "follow one person closely, at the same time",

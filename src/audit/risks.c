@@ -111,7 +111,7 @@ static size_t count_fitting(search *self, const fact *known, size_t count) {
     for (size_t i = 0; i < query.place_count; i++) places[i] = known[i].place;
     self->known = known, self->known_count = count;
     size_t found = tv_count_visitors(&self->all->visits, &query, self->fewest);
-    self->effort += query.effort;
+    self->effort += query.effort + EFFORT_OF_A_TEST;
     return found;
 }
 
