@@ -24,3 +24,6 @@ struct tv_job {
 
 /* Settles the request and does `work`, which a job may do once. */
 tv_status tv_job_start(tv_job *job, tv_status (*work)(tv_job *job, void *data), void *data);
+
+/* Every tally that a cluster may be asked for; ends with NULL. */
+extern const tv_tally *const tv_tallies[];

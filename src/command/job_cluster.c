@@ -1,21 +1,9 @@
 /* A job as a cluster's driver, or as one of its workers. */
 #include "command/job.h"
-#include "mech/publish/counts.h"
-#include "mech/publish/grid.h"
-#include "mech/publish/habits.h"
-#include "mech/publish/study.h"
-#include "mech/synth/tally.h"
 #include "stay/trips.h"
 #include "table/packed.h"
-#include "tally/locate_tally.h"
 #include "tally/shelf.h"
 #include "tally/wire.h"
-
-/* Every tally that a question may name. */
-static const tv_tally *const TALLIES[] = {
-    &tv_whereabouts_tally,    &tv_inside_tally,         &tv_publish_census_tally, &tv_publish_grid_tally,
-    &tv_publish_habits_tally, &tv_publish_counts_tally, &tv_synth_tally,          NULL,
-};
 
 tv_status tv_job_use_cluster(tv_job *job, tv_cluster cluster) {
     TV_TRY(job->setup_status);
@@ -65,7 +53,7 @@ tv_status tv_job_answer(tv_job *job, tv_bytes question, tv_bytes shard, const tv
     TV_SCOPE(scratch, &job->ctx);
     tv_wire_question asked;
     tv_sums *sums;
-    TV_TRY(tv_read_question(scratch, span_of(question), TALLIES, &asked));
+    TV_TRY(tv_read_question(scratch, span_of(question), tv_tallies, &asked));
     TV_TRY(tv_sums_new(scratch, &asked.query, &sums));
     if (shard.size) TV_TRY(add_shard(&job->ctx, &asked, span_of(shard), sums));
     for (size_t i = 0; i < count; i++)
