@@ -22,7 +22,7 @@ CLUSTERS = [
 def world(tmp_path_factory):
     """Invented places, where grids and boxes have their edges."""
     rng = np.random.default_rng(1)
-    positions = [(0, 180), (0, -180), (90, 0), (-90, 0), (0, 0), (0, 0)]
+    positions = [(0, 180), (0, -180), (90, 0), (-90, 0), (0, 0.001), (0, 0.001), (0.001, 0)]
     for lat, lon, spread, count in CLUSTERS:
         lats = np.clip(rng.normal(lat, spread, count), -90, 90)
         lons = rng.uniform(-180, 180, count) if abs(lat) > 89 else rng.normal(lon, spread, count)

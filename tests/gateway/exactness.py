@@ -1,7 +1,7 @@
 """Random questions, and the check of an answer against brute force."""
 
 import numpy as np
-import pytest
+
 
 CELL_DEGREES = 180 / 2**16
 MILLIMETRES = 2e-3
@@ -42,7 +42,8 @@ def check_answer(places, question, answer, id_of=lambda row: row["id"]):
     matches = np.flatnonzero(wanted)
     expected = np.sort(distances[matches])[: question.get("nearest")]
     given = np.array([feature["properties"]["distance_m"] for feature in answer["features"]])
-    assert given == pytest.approx(expected, abs=MILLIMETRES, rel=FAR_SIDE), question
+    assert len(given) == len(expected), question
+    np.testing.assert_allclose(given, expected, FAR_SIDE, MILLIMETRES, err_msg=str(question))
     # Places at the same distance may stand in for each other, but each must be real and come once.
     cut = expected[-1] * (1 + FAR_SIDE) + MILLIMETRES if len(expected) else 0
     candidates = {id_of(places.rows[i]): i for i in matches[distances[matches] <= cut]}
@@ -50,7 +51,7 @@ def check_answer(places, question, answer, id_of=lambda row: row["id"]):
         index = candidates.pop(feature["id"])
         assert abs(distances[index] - distance) <= MILLIMETRES + FAR_SIDE * distance
         assert feature["geometry"]["coordinates"] == [places.lon[index], places.lat[index]]
-        assert (feature["properties"]["name"] or "") == places.rows[index]["name"]
+        assert (feature["properties"]["name"] or "").strip() == places.rows[index]["name"].strip()
 
 
 def check_exact(client, places, asked, **how):

@@ -45,6 +45,16 @@ def test_a_collection_that_cannot_page_is_asked_by_quarters(serve, provider, wor
     check_exact(client, world, questions(world, 20))
 
 
+def test_a_provider_that_ignores_the_box(serve, provider, world):
+    everything = {
+        "features": [world.feature(i) for i in range(len(world.rows))],
+        "numberMatched": len(world.rows),
+    }
+    provider.answer = lambda exchange: exchange.send(everything)
+    client = serve("--provider", provider.url).enroll("ann")
+    check_exact(client, world, [{"lat": 0, "lon": lon, "radius_m": 200} for lon in (-180, 0, 180)])
+
+
 def test_pages_that_overlap_give_each_place_once(serve, provider, world):
     def overlapping(exchange):
         page = provider.page(exchange)

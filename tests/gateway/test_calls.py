@@ -69,6 +69,19 @@ def test_mangled_bodies_never_cause_a_server_error(gateway):
     assert seen == {200, 400, 403}
 
 
+def test_large_bodies_under_way_are_limited_for_each_client(gateway):
+    ann, bob = gateway.enroll("ann"), gateway.enroll("bob")
+    unfinished = [gateway.connect("ann").connection for _ in range(70)]
+    for connection in unfinished:
+        connection.request("POST", "/v1/positions", b"{", {"Content-Length": str(2**20)})
+    large = json.dumps({"positions": []}).ljust(100_000)
+    wait_until(lambda: ann.call("POST", "/v1/positions", large).status == 429)
+    assert bob.expect("POST", "/v1/positions", large) and ann.standing()
+    for connection in unfinished:
+        connection.close()
+    wait_until(lambda: ann.call("POST", "/v1/positions", large).status == 200)
+
+
 def test_too_many_matches_are_refused_and_not_cut_short(serve, tmp_path):
     rows = "".join(f"{i},,shop,{i * 1e-6:.6f},1\n" for i in range(50_001))
     (tmp_path / "dense.csv").write_text("id,name,category,lat,lon\n" + rows)

@@ -83,12 +83,10 @@ def test_erasing_leaves_no_trace_in_any_file(serve, world):
             "POST", "/v1/positions", {"user": str(user), "positions": a_night_at(*rng.uniform(-60, 60, 2))}
         )
     records = [record for (record,) in query(gateway, "SELECT record FROM people ORDER BY slot")]
-    pieces = [{record[at : at + 8] for at in range(0, len(record), 8)} for record in records]
     erased = set(range(0, 120, 3)) | set(range(50, 90))
-    traces = set().union(*(pieces[i] for i in erased)) - set().union(
-        *(p for i, p in enumerate(pieces) if i not in erased)
-    )
-    traces = {trace for trace in traces if trace.count(0) < 4}
+    kept = b"".join(record for user, record in enumerate(records) if user not in erased)
+    words = {records[user][at : at + 8] for user in erased for at in range(0, len(records[user]), 8)}
+    traces = {word for word in words if word.count(0) < 3 and word not in kept}
     assert len(traces) >= 4 * len(erased)
     before = state_bytes(gateway)
     assert all(trace in before for trace in traces)

@@ -181,7 +181,7 @@ def test_a_faulty_provider_gives_an_error_and_never_a_part(serve, provider, worl
     check_exact(client, world, [question])
 
 
-def test_a_provider_that_is_down(serve, provider, town):
+def test_a_provider_that_hangs_up(serve, provider, town):
     client = serve("--provider", provider.url).enroll("ann")
     provider.answer = lambda exchange: exchange.connection.shutdown(2)
     assert client.call("POST", "/v1/nearby", {"lat": town[0], "lon": town[1], "nearest": 1}).status == 502

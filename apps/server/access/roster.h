@@ -40,6 +40,7 @@ typedef struct {
     atomic_bool revoked;
     _Atomic int64_t rested_at; /* when the allowance of calls is full again, in microseconds */
     atomic_int waiting;        /* calls that wait for the provider */
+    _Atomic size_t held;       /* bytes of large bodies that are being sent or read */
 } gw_client;
 
 typedef struct {

@@ -9,10 +9,17 @@ tv_status gw_reply_json(gw_call *call, json_t *value) {
     return TV_OK;
 }
 
+/* Jansson takes no NUL in a key. Another control character serves as well, and leaves C strings whole. */
+static void replace_escaped_nuls(tv_text *body) {
+    for (char *at = body->bytes; at && (at = strchr(at, '\\')) && at[1]; at += 2)
+        if (strncmp(at, "\\u0000", 6) == 0) at[5] = '1';
+}
+
 tv_status gw_read_body(gw_call *call, const char *const *allowed, const json_t **body) {
     json_error_t error;
+    replace_escaped_nuls(&call->body);
     json_t *parsed = json_loadb(call->body.size ? call->body.bytes : "", call->body.size,
-                                JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
+                                JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
     if (!parsed) return gw_refuse(call, 400, "the body must be a JSON object: %s", error.text);
     TV_TRY(tv_json_own(&call->scope, parsed));
     if (!json_is_object(parsed)) return gw_refuse(call, 400, "the body must be a JSON object");

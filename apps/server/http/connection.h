@@ -36,6 +36,7 @@ typedef struct {
     const gw_route *route;
     int64_t began;   /* in microseconds */
     size_t received; /* bytes of the body, kept or not */
+    size_t held;     /* of the client's */
     bool failed;
     gw_call call;
 } gw_connection;

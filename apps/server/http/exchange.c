@@ -1,12 +1,15 @@
 /* One request from its headers to its reply. libmicrohttpd calls gw_on_request() for the headers, for each
  * part of the body, at the body's end, and again after a lane has resumed the connection. */
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include "server/clock.h"
 #include "server/http/connection.h"
 
 /* A refused body is read to its end up to this size, since a client that is still sending may miss the reply.
  */
 enum { MOST_DISCARDED = 16 << 20 };
-enum { LONGEST_QUEUE = 1024 };
+enum { LONGEST_QUEUE = 1024, LARGE_BODY = 16 << 10, MOST_HELD_A_CLIENT = 64 << 20 };
 
 void gw_complain(gw_gateway *gateway, const char *message) {
     int64_t now = gw_steady_clock(), last = gateway->complained_at;
@@ -21,6 +24,17 @@ static const char *header(const gw_connection *connection, const char *name) {
 static tv_status refuse_size(gw_connection *connection) {
     return gw_refuse(&connection->call, 413, "the body may have at most %zu bytes",
                      connection->route->most_body);
+}
+
+/* A client that sends or reads slowly on many connections must not fill the memory. */
+static tv_status hold_memory(gw_connection *connection, size_t bytes) {
+    gw_client *client = connection->call.client;
+    if (!client || bytes <= LARGE_BODY) return TV_OK;
+    if (client->held > MOST_HELD_A_CLIENT)
+        return gw_refuse(&connection->call, 429, "too many large calls of this client are under way");
+    client->held += bytes;
+    connection->held += bytes;
+    return TV_OK;
 }
 
 static enum MHD_Result take_argument(void *data, enum MHD_ValueKind kind, const char *name, size_t name_size,
@@ -41,6 +55,8 @@ static tv_status check_headers(gw_connection *connection, const char *method, si
         return gw_refuse(call, 405, "%s takes %s", route->path, route->method);
     if (!route->is_public) TV_TRY(gw_admit(connection));
     if (announced > route->most_body) return refuse_size(connection);
+    TV_TRY(hold_memory(connection,
+                       header(connection, MHD_HTTP_HEADER_TRANSFER_ENCODING) ? route->most_body : announced));
     MHD_get_connection_values_n(connection->http, MHD_GET_ARGUMENT_KIND, take_argument, call);
     return gw_continue_in(call, route->lane, route->first);
 }
@@ -57,7 +73,7 @@ static bool begin(gw_connection *connection, const char *path, const char *metho
                       .type = "application/json"};
     connection->listener->calls++;
     connection->began = g_get_monotonic_time();
-    connection->received = 0;
+    connection->received = connection->held = 0;
     for (connection->route = gw_routes;
          connection->route->path && !g_str_equal(connection->route->path, path);)
         connection->route++;
@@ -108,6 +124,7 @@ static void write_problem(gw_call *call) {
     if (call->status < 400) call->status = 500;
     if (call->status >= 500) gw_complain(call->gateway, call->ctx.error);
     call->type = "application/problem+json";
+    tv_free(&call->scope, call->reply.bytes);
     call->reply = tv_text_new(&call->scope);
     tv_text_printf(&call->reply, "{\"type\":\"about:blank\",\"title\":\"%s\",\"status\":%u,\"detail\":",
                    MHD_get_reason_phrase_for(call->status), call->status);
@@ -128,15 +145,22 @@ static void add_headers(const gw_connection *connection, struct MHD_Response *re
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
 }
 
+/* Under TLS the library sends a reply's head and body as two packets, and a packet is half of a call's cost.
+ */
+static void hold_packets(const gw_connection *connection, int hold) {
+    setsockopt(connection->socket, IPPROTO_TCP, TCP_CORK, &hold, sizeof hold);
+}
+
 static enum MHD_Result reply(gw_connection *connection) {
     gw_call *call = &connection->call;
-    if (connection->failed) write_problem(call);
+    if (connection->failed || hold_memory(connection, call->reply.size) != TV_OK) write_problem(call);
     struct MHD_Response *response =
         call->reply.failed
             ? NULL
             : MHD_create_response_from_buffer(call->reply.size, call->reply.bytes, MHD_RESPMEM_PERSISTENT);
     if (!response) return MHD_NO;
     add_headers(connection, response);
+    hold_packets(connection, true);
     enum MHD_Result queued = MHD_queue_response(connection->http, call->status, response);
     MHD_destroy_response(response);
     int64_t now = g_get_monotonic_time();
@@ -173,6 +197,8 @@ void gw_on_completed(void *listener, struct MHD_Connection *http, void **state,
     (void)listener, (void)http, (void)why;
     gw_connection *connection = g_steal_pointer(state);
     if (!connection) return;
+    hold_packets(connection, false);
+    if (connection->held) connection->client->held -= connection->held;
     tv_scope_release(&connection->call.scope);
     connection->listener->calls--;
 }

@@ -5,7 +5,7 @@
 #include "server/http/connection.h"
 #include "server/lock.h"
 
-enum { DISK_THREADS = 64, PROVIDER_THREADS = 512, SPARE_FILES = 512, HEADER_BYTES = 32 << 10 };
+enum { DISK_THREADS = 64, PROVIDER_THREADS = 512, SPARE_FILES = 512, HEADER_BYTES = 16 << 10 };
 static const int64_t draining_time = 20 * TV_SECOND, farewell_time = 2 * TV_SECOND;
 
 static const char tls_priorities[] =
@@ -112,11 +112,12 @@ tv_status gw_listener_start(tv_scope *scope, gw_gateway *gateway, gw_listener_se
         {MHD_OPTION_HTTPS_MEM_TRUST, 0, (void *)gateway->authority.pem.bytes},
         {MHD_OPTION_END},
     };
-    listener->daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_USE_TLS | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, gw_on_request,
-        listener, MHD_OPTION_ARRAY, options, MHD_OPTION_HTTPS_CERT_CALLBACK, present_certificate,
-        MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener, MHD_OPTION_NOTIFY_COMPLETED, gw_on_completed,
-        listener, MHD_OPTION_END);
+    /* Not epoll: there the library (0.9.75) spins for as long as any handshake waits for its peer. */
+    listener->daemon =
+        MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_TLS | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
+                         gw_on_request, listener, MHD_OPTION_ARRAY, options, MHD_OPTION_HTTPS_CERT_CALLBACK,
+                         present_certificate, MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener,
+                         MHD_OPTION_NOTIFY_COMPLETED, gw_on_completed, listener, MHD_OPTION_END);
     if (!listener->daemon)
         return tv_fail(scope->ctx, TV_FAILED, "libmicrohttpd could not start a server with TLS");
     *started = listener;

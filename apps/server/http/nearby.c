@@ -40,6 +40,7 @@ static tv_status answer(gw_call *call, const query *asked, const gw_shelf *const
     tv_text_room(reply, 256 * (hits.count + 1));
     tv_text_put(reply, "{\"type\":\"FeatureCollection\",\"features\":[");
     gw_write_hits(reply, &hits);
+    tv_free(&call->scope, hits.items);
     put_field(reply, "],\"anonymity\":{\"k\":", tv_blocks_k(call->gateway->blocks));
     put_field(reply, ",\"cells\":", (int64_t)asked->bundle.cell_count);
     put_field(reply, ",\"cell_size_m\":", llround(tv_quad_metres(tv_quad_size(asked->bundle.cells[0]))));

@@ -12,9 +12,7 @@ static tv_status read_time(gw_call *call, const json_t *object, const char *name
     double seconds = json_is_number(value) ? json_number_value(value) : -1;
     if (seconds >= 0 && seconds <= latest_epoch_second) return *time = llround(seconds * TV_SECOND), TV_OK;
     g_autofree char *capitals = text ? g_ascii_strup(text, -1) : NULL;
-    g_autoptr(GDateTime) parsed = text && strlen(text) == json_string_length(value)
-                                      ? g_date_time_new_from_iso8601(capitals, NULL)
-                                      : NULL;
+    g_autoptr(GDateTime) parsed = text ? g_date_time_new_from_iso8601(capitals, NULL) : NULL;
     if (!parsed)
         return gw_refuse(call, 400, "'%s' must be like 2026-03-02T08:00:00Z, or seconds since 1970", name);
     *time = g_date_time_to_unix(parsed) * TV_SECOND + g_date_time_get_microsecond(parsed) / 1000;

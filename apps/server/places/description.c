@@ -187,11 +187,11 @@ static tv_status unpack(tv_context *ctx, json_t *root, gw_description *d) {
                        "s?i, s?i, s?i}",
                        "about", &name, "attribution", &d->attribution, "url", &d->url, "body", &d->body,
                        "form_field", &d->form_field, "headers", &d->headers, "filter", "any", &d->filter_any,
-                       "category", &d->filter_category, "reply", &reply, "ogc", &d->is_ogc,
-                       "omits_empty_results", &d->omits_empty_results, "grid_m", &d->grid_m, "margin_m",
-                       &d->margin_m, "most_radius_m", &d->most_radius_m, "farthest_m", &d->farthest_m,
-                       "most_results", &d->most_results, "most_requests", &d->most_requests, "parallel",
-                       &d->parallel, "connections", &d->connections) != 0 ||
+                       "category", &d->filter_category, "reply", &reply, "ogc", &d->is_ogc, "omits_defaults",
+                       &d->omits_defaults, "grid_m", &d->grid_m, "margin_m", &d->margin_m, "most_radius_m",
+                       &d->most_radius_m, "farthest_m", &d->farthest_m, "most_results", &d->most_results,
+                       "most_requests", &d->most_requests, "parallel", &d->parallel, "connections",
+                       &d->connections) != 0 ||
         json_unpack_ex(reply, &error, JSON_STRICT, "{s:o, s:o, s?o, s?o, s?o, s?o, s?o, s?o, s?o, s?o}",
                        "results", &r->results, "id", &r->id, "name", &r->name, "category", &r->category,
                        "lat", &r->lat, "lon", &r->lon, "details", &r->details, "error", &r->error, "total",

@@ -14,9 +14,9 @@ typedef struct {
     const char *filter_any, *filter_category; /* what ${filter} stands for */
     json_t *headers;
     gw_reply_layout reply;
-    int is_ogc; /* positions are GeoJSON geometries, and pages are linked */
-    int omits_empty_results;
-    bool filters; /* the category goes upstream; otherwise the gateway picks from all places */
+    int is_ogc;         /* positions are GeoJSON geometries, and pages are linked */
+    int omits_defaults; /* as JSON from protocol buffers does with zeros and empty lists */
+    bool filters;       /* the category goes upstream; otherwise the gateway picks from all places */
     double grid_m, margin_m, most_radius_m, farthest_m;
     int most_results, most_requests, parallel, connections;
 } gw_description;

@@ -48,8 +48,10 @@ static tv_status read_position(const listing *list, const json_t *result, tv_pos
     const json_t *vertex = first_vertex(json_object_get(result, "geometry"));
     double lat = number_of(layout->lat ? gw_follow(result, layout->lat) : json_array_get(vertex, 1));
     double lon = number_of(layout->lon ? gw_follow(result, layout->lon) : json_array_get(vertex, 0));
+    if (list->description->omits_defaults && isnan(lat) != isnan(lon)) *(isnan(lat) ? &lat : &lon) = 0;
     if (!(fabs(lat) <= 90 && fabs(lon) <= 180)) return broken(list, "sent a place with no valid position");
-    *position = tv_position_of_degrees(lat, lon);
+    /* 180 east is not wrapped, since the provider gives such a place for boxes on that side alone. */
+    *position = (tv_position){(int32_t)llround(lat * TV_E7), (int32_t)llround(lon * TV_E7)};
     return TV_OK;
 }
 
@@ -66,6 +68,11 @@ static tv_status write_id(const json_t *result, const json_t *pointers, tv_text 
             TV_TRY(tv_json_write(id, part, false));
     }
     return tv_text_status(id);
+}
+
+/* Unlike tv_region_contains(), this puts a place on the antimeridian in one box alone. */
+static bool lies_in(tv_region box, tv_position at) {
+    return at.lat >= box.south && at.lat <= box.north && at.lon >= box.west && at.lon <= box.east;
 }
 
 static tv_status take_result(listing *list, const json_t *result, size_t on_earlier_pages, tv_text *key) {
@@ -86,7 +93,7 @@ static tv_status take_result(listing *list, const json_t *result, size_t on_earl
     TV_TRY(tv_intern(&list->seen, key->bytes, key->size, &number));
     if (place.id.size && number < on_earlier_pages) return TV_OK;
     list->received++;
-    return tv_region_contains(&list->box, place.position) ? gw_shelf_add(list->shelf, &place) : TV_OK;
+    return lies_in(list->box, place.position) ? gw_shelf_add(list->shelf, &place) : TV_OK;
 }
 
 static tv_status take_page(listing *list, const json_t *page) {
@@ -94,7 +101,7 @@ static tv_status take_page(listing *list, const json_t *page) {
     const gw_description *description = list->description;
     const json_t *results = gw_follow(page, description->reply.results);
     if (gw_follow(page, description->reply.error)) return broken(list, "reported an error in its reply");
-    if (!json_is_array(results) && (results || !description->omits_empty_results || !json_is_object(page)))
+    if (!json_is_array(results) && (results || !description->omits_defaults || !json_is_object(page)))
         return broken(list, "sent a reply with no list of places");
     size_t count = json_array_size(results), on_earlier_pages = list->seen.count,
            before = list->shelf->text.size;
@@ -170,11 +177,15 @@ static tv_status fetch_box(gw_errand *errand, tv_span category, tv_region box, g
     if (((double)box.north - box.south) * TV_METRES_PER_E7 < SMALLEST_BOX_METRES)
         return tv_fail(shelf->scope->ctx, TV_FAILED, "the provider fills its page even for the smallest box");
     int32_t lon = box.west + (box.east - box.west) / 2, lat = box.south + (box.north - box.south) / 2;
+    /* Near a pole a box is a sliver, and its halves side by side would hold the same places. */
+    double widest = cos(TV_MIN(abs(box.south), abs(box.north)) * TV_RADIANS_PER_E7) * (box.east - box.west);
+    if (2 * widest < box.north - box.south) lon = box.east;
     const tv_region quarters[] = {{box.west, box.south, lon, lat},
                                   {lon + 1, box.south, box.east, lat},
                                   {box.west, lat + 1, lon, box.north},
                                   {lon + 1, lat + 1, box.east, box.north}};
-    for (size_t i = 0; i < TV_COUNT(quarters); i++) TV_TRY(fetch_box(errand, category, quarters[i], shelf));
+    for (size_t i = 0; i < TV_COUNT(quarters); i++)
+        if (quarters[i].west <= quarters[i].east) TV_TRY(fetch_box(errand, category, quarters[i], shelf));
     return TV_OK;
 }
 

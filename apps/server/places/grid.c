@@ -75,6 +75,7 @@ static extent widened(tv_region box, double metres) {
 
 tv_region gw_padded(tv_region box, double metres) {
     extent wide = widened(box, metres);
+    if (metres == 0) wide = (extent){box.west - INT64_C(1), wide.south, box.east + INT64_C(1), wide.north};
     return (tv_region){(int32_t)TV_MAX(wide.west, -TV_HALF_TURN), (int32_t)wide.south,
                        (int32_t)TV_MIN(wide.east, TV_HALF_TURN), (int32_t)wide.north};
 }

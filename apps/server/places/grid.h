@@ -21,5 +21,6 @@ tv_status gw_cover(tv_scope *scope, const tv_quad *cells, size_t count, double r
                    gw_pieces *pieces);
 void gw_pieces_sort(gw_pieces *pieces);
 
-/* The box with at least `metres` added all round, cut off at the poles and the antimeridian. */
+/* The box with more than `metres` added all round, since positions are rounded, and cut off at the poles and
+ * the antimeridian. */
 tv_region gw_padded(tv_region box, double metres);

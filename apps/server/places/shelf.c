@@ -44,6 +44,13 @@ static void put_property(tv_text *text, const char *key, tv_span value) {
         tv_text_put(text, "null");
 }
 
+/* Categories are compared as a places file is read: without the spaces around them. */
+static tv_span trimmed(tv_span text) {
+    while (text.size && text.bytes[text.size - 1] == ' ') text.size--;
+    while (text.size && *text.bytes == ' ') text = (tv_span){text.bytes + 1, text.size - 1};
+    return text.size ? text : tv_span_of("");
+}
+
 /* The text stops where the distance goes. */
 tv_status gw_shelf_add(gw_shelf *shelf, const gw_place *place) {
     tv_text *text = &shelf->text;
@@ -63,8 +70,8 @@ tv_status gw_shelf_add(gw_shelf *shelf, const gw_place *place) {
     tv_text_put(text, ",\"distance_m\":");
     TV_TRY(tv_text_status(text));
     uint32_t category;
-    TV_TRY(tv_intern(&shelf->categories, place->category.size ? place->category.bytes : "",
-                     place->category.size, &category));
+    tv_span name = trimmed(place->category);
+    TV_TRY(tv_intern(&shelf->categories, name.bytes, name.size, &category));
     TV_PUSH(shelf->scope, shelf->items, (gw_item){place->position, category, text->size});
     return TV_OK;
 }
@@ -121,6 +128,7 @@ size_t gw_shelf_bytes(const gw_shelf *shelf) {
 static const gw_rack *rack_for(const gw_shelf *shelf, tv_span category) {
     if (!shelf->items.count) return NULL;
     if (!category.size) return &shelf->racks[shelf->categories.count];
+    category = trimmed(category);
     uint32_t number = tv_interner_find(&shelf->categories, category.bytes, category.size);
     return number == TV_NONE ? NULL : &shelf->racks[number];
 }
@@ -143,9 +151,7 @@ static tv_status find_on_rack(tv_scope *scope, const gw_rack *rack, tv_position 
         return tv_fail(scope->ctx, TV_REFUSED,
                        "more than %d places match; ask for a smaller radius, a category or the nearest",
                        GW_MOST_FEATURES);
-    TV_TRY(tv_points_within(scope, &rack->index, centre, question->radius, found));
-    tv_neighbours_sort(found->items, found->count);
-    return TV_OK;
+    return tv_points_within(scope, &rack->index, centre, question->radius, found);
 }
 
 static size_t shelf_around(const gw_shelf *const *shelves, size_t count, tv_position centre) {
@@ -167,7 +173,7 @@ tv_status gw_search(tv_scope *scope, const gw_shelf *const *shelves, size_t coun
         if (!rack) continue;
         TV_TRY(find_on_rack(scope, rack, centre, &narrowed, GW_MOST_FEATURES - hits->count, &found));
         TV_RESERVE(scope, *hits, hits->count + found.count);
-        bool needs_merging = hits->count && found.count;
+        bool needs_merging = question->nearest && hits->count && found.count;
         for (const tv_neighbour *near = found.items; near < found.items + found.count; near++)
             hits->items[hits->count++] = (gw_hit){shelf, rack->items[near->index], rank++, near->distance};
         if (needs_merging) qsort(hits->items, hits->count, sizeof *hits->items, compare_hits);
@@ -176,6 +182,7 @@ tv_status gw_search(tv_scope *scope, const gw_shelf *const *shelves, size_t coun
             narrowed.radius = hits->items[hits->count - 1].distance;
         }
     }
+    if (!question->nearest && hits->count) qsort(hits->items, hits->count, sizeof *hits->items, compare_hits);
     tv_free(scope, found.items);
     return TV_OK;
 }
