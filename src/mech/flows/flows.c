@@ -183,14 +183,21 @@ static tv_status list_pairs(tv_scope *scope, tv_inquiry *inquiry, const pairing 
 typedef struct {
     selection rows, columns;
     float *expected;
+    tv_estimate *totals; /* of each row */
+    double least_listed;
 } crossing;
 
 static tv_status choose_crossing(tv_inquiry *inquiry, const pairing *p, crossing *c) {
     TV_SCOPE(scratch, inquiry->scope->ctx);
     size_t periods = tv_period_count(&inquiry->settings->periods);
     level l;
-    TV_TRY(measure_pairs(scratch, inquiry, p, inquiry->gaussian ? 0.6 : inquiry->by_person ? 0.4 : 0.25, &l));
-    double *totals = l.noisy.values;
+    TV_TRY(measure_pairs(scratch, inquiry, p,
+                         inquiry->gaussian    ? 0.75
+                         : inquiry->by_person ? 0.4
+                                              : 0.25,
+                         &l));
+    double *totals;
+    TV_ALLOC(scratch, totals, p->count);
     for (size_t pair = 0; pair < p->count; pair++) totals[pair] = estimate_cell(&l, pair).value;
     double least_share = fmin(0.4 / inquiry->trips, 0.5 / (double)periods);
     TV_TRY(
@@ -198,10 +205,14 @@ static tv_status choose_crossing(tv_inquiry *inquiry, const pairing *p, crossing
     TV_TRY(select_largest(inquiry->scope, totals, p->count, least_listed(&l),
                           TV_MOST_FLOW_CELLS / c->columns.count, &c->rows));
     TV_ALLOC(inquiry->scope, c->expected, (size_t)c->rows.count * c->columns.count);
-    for (size_t row = 0, cell = 0; row < c->rows.count; row++)
+    TV_ALLOC(inquiry->scope, c->totals, c->rows.count);
+    for (size_t row = 0, cell = 0; row < c->rows.count; row++) {
+        c->totals[row] = estimate_cell(&l, c->rows.chosen[row]);
         for (size_t column = 0; column < c->columns.count; column++)
             c->expected[cell++] =
-                (float)(totals[c->rows.chosen[row]] * inquiry->period_shares[c->columns.chosen[column]]);
+                (float)(c->totals[row].value * inquiry->period_shares[c->columns.chosen[column]]);
+    }
+    c->least_listed = fmax(0.5, least_listed(&l) / c->columns.count);
     inquiry->head.rows = tv_plan_append(&inquiry->plan, c->rows.ranks, p->count * sizeof(uint32_t));
     inquiry->head.columns = tv_plan_append(&inquiry->plan, c->columns.ranks, periods * sizeof(uint32_t));
     inquiry->head.column_count = c->columns.count;
@@ -217,12 +228,12 @@ static tv_status list_periods(tv_scope *scope, tv_inquiry *inquiry, const pairin
                               .cell_count = (size_t)c.rows.count * c.columns.count};
     TV_TRY(measure_level(inquiry->scope, inquiry, &tv_flows_periods_tally, statistic,
                          &inquiry->sizes[TV_SIZE_BY_PERIOD], c.expected, &l));
-    double least = least_listed(&l);
     for (size_t row = 0, cell = 0; row < c.rows.count; row++) {
         uint64_t key = key_of_pair(p, c.rows.chosen[row]);
         for (size_t column = 0; column < c.columns.count; column++) {
             tv_estimate e = estimate_cell(&l, cell++);
-            if (e.value >= least) TV_TRY(list_cell(scope, e, key, c.columns.chosen[column], flows));
+            e.high = TV_CLAMP(c.totals[row].high, e.value, e.high); /* no part exceeds the whole */
+            if (e.value >= c.least_listed) TV_TRY(list_cell(scope, e, key, c.columns.chosen[column], flows));
         }
     }
     describe_level(&l, flows);

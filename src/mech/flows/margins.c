@@ -125,8 +125,9 @@ static void choose_shares(const tv_inquiry *inquiry, double *shares) {
         shares[TV_BY_DISTANCE] = tv_gaussian_share(inquiry, 0.05);
         shares[TV_BY_PERIOD] = tv_gaussian_share(inquiry, 0.08);
     } else {
-        shares[TV_BY_ZONE] =
-            left * TV_CLAMP(0.5 * sqrt(fmin((double)inquiry->zone_count, 1000) / strength), 0.01, 0.3);
+        shares[TV_BY_ZONE] = left * TV_CLAMP((inquiry->by_person ? 0.8 : 0.4) *
+                                                 sqrt(fmin((double)inquiry->zone_count, 1000) / strength),
+                                             0.01, 0.45);
         shares[TV_BY_DISTANCE] = left * TV_CLAMP(2 / sqrt(strength), 0.002, 0.06);
         shares[TV_BY_PERIOD] = left * TV_CLAMP(0.5 * sqrt(periods / strength), 0.002, 0.12);
     }

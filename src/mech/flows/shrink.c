@@ -5,15 +5,24 @@
 
 /* Noisy values are binned from LOWEST to HIGHEST deviations. Above that they speak for themselves. */
 enum { LOWEST = -6, HIGHEST = 16, BINS_PER_DEVIATION = 8, BINS = (HIGHEST - LOWEST) * BINS_PER_DEVIATION };
-enum { MOST_POINTS = 160, CLASSES = 80, LOWEST_OCTAVE = -14, ROUNDS = 25 };
+enum { MOST_POINTS = 160, CLASSES = 80, LOWEST_OCTAVE = -14, ROUNDS = 15 };
 
 /* The model's own word counts as much as this many cells of a class. */
 static const double MODEL_CELLS = 20;
+/* The ways in which true counts may scatter around the model: by these spreads, and with these shares of
+ * empty cells. */
+static const double SPREADS[] = {0.13, 0.22, 0.33, 0.48, 0.66}, EMPTY_SHARES[] = {0, 0.15, 0.5, 0.85};
+enum { SHAPES = TV_COUNT(SPREADS) * TV_COUNT(EMPTY_SHARES) };
+/* What a class's fit to a shape says about the next class. */
+static const double KINSHIP = 0.85;
+/* In deviations: about 80% of either noise lies within this. */
+static const double NOISE_REACH = 1.25;
 static const double WILD_SHARE = 0.02, TAIL = 0.025;
 
 typedef struct {
     double cells, expected, noisy; /* sums */
     double in_bin[BINS + 1];
+    double shapes[SHAPES][MOST_POINTS], fit[SHAPES]; /* a prior of each shape, and its log-likelihood */
     tv_estimate estimates[BINS];
 } cell_class;
 
@@ -26,6 +35,8 @@ struct tv_shrinker {
     size_t points;
     double edges[MOST_POINTS + 1];
     double likelihood[BINS + 1][MOST_POINTS];
+    double shares[BINS + 1]
+                 [MOST_POINTS]; /* while a class is fitted: where a cell of each bin is thought to lie */
     cell_class classes[CLASSES];
 };
 
@@ -71,11 +82,10 @@ static double class_mean(const tv_shrinker *s, const cell_class *c) {
     return fmax(mean, expected / 20);
 }
 
-/* Zero or else log-logistic, with a small wild part so that no count is ruled out. The model is doubted more
- * where it expects little. */
-static void model_prior(const tv_shrinker *s, const cell_class *c, double *prior) {
-    double mean = class_mean(s, c), deviation = s->evidence.deviation, some = -expm1(-mean / 1.5);
-    double spread = s->evidence.doubt * (1 + 0.5 * deviation / (deviation + mean));
+/* Zero or else log-logistic, with a small wild part so that no count is ruled out. */
+static void shape_prior(const tv_shrinker *s, double mean, size_t shape, double *prior) {
+    double spread = SPREADS[shape % TV_COUNT(SPREADS)], filled = 1 - EMPTY_SHARES[shape / TV_COUNT(SPREADS)];
+    double some = -filled * expm1(-mean / filled / 1.5);
     double median = mean / some * sin(M_PI * spread) / (M_PI * spread), below = 0;
     for (size_t p = 0; p < s->points; p++) {
         double ratio = median / s->edges[p + 1];
@@ -93,37 +103,83 @@ static double chance_of_bin(const tv_shrinker *s, const double *prior, size_t bi
     return sum;
 }
 
-/* One round of expectation and maximisation. */
-static void improve_prior(const tv_shrinker *s, const cell_class *c, const double *model, double *prior) {
-    double pull[MOST_POINTS] = {0};
+static void try_shapes(const tv_shrinker *s, cell_class *c) {
+    for (size_t shape = 0; shape < SHAPES; shape++) {
+        shape_prior(s, class_mean(s, c), shape, c->shapes[shape]);
+        for (size_t bin = 0; bin <= BINS; bin++)
+            if (c->in_bin[bin] > 0)
+                c->fit[shape] += c->in_bin[bin] * log(chance_of_bin(s, c->shapes[shape], bin) + 1e-200);
+    }
+}
+
+/* Averages the shapes by how they fit this class and those near it, which tell where its own cells are too
+ * faint. */
+static void model_prior(const tv_shrinker *s, const cell_class *c, double *prior) {
+    double odds[SHAPES] = {0}, best = -INFINITY, total = 0;
+    for (const cell_class *other = s->classes; other < s->classes + CLASSES; other++) {
+        double kinship = pow(KINSHIP, fabs((double)(other - c)));
+        for (size_t shape = 0; shape < SHAPES; shape++) odds[shape] += kinship * other->fit[shape];
+    }
+    for (size_t shape = 0; shape < SHAPES; shape++) best = fmax(best, odds[shape]);
+    for (size_t shape = 0; shape < SHAPES; shape++) total += odds[shape] = exp(odds[shape] - best);
+    for (size_t shape = 0; shape < SHAPES; shape++)
+        for (size_t p = 0; p < s->points; p++) prior[p] += odds[shape] / total * c->shapes[shape][p];
+}
+
+/* Shares a cell of the bin out over the points, by the model and by where all other cells of the class are
+ * thought to lie. With its own share left in, a cell that noise threw far would vouch for itself. */
+static void reassign(const tv_shrinker *s, size_t bin, double cells, double *crowd, double *shares) {
+    double fresh[MOST_POINTS], total = 1e-200;
+#pragma omp simd reduction(+ : total)
+    for (size_t p = 0; p < s->points; p++)
+        total += fresh[p] = TV_MAX(crowd[p] - shares[p], 1e-30) * s->likelihood[bin][p];
+    for (size_t p = 0; p < s->points; p++) {
+        crowd[p] += cells * (fresh[p] * (1 / total) - shares[p]);
+        shares[p] = fresh[p] * (1 / total);
+    }
+}
+
+static double quantile(const tv_shrinker *s, const double *shares, double left) {
+    for (size_t p = 0; p < s->points; p++) {
+        double width = s->edges[p + 1] - s->edges[p];
+        if (left < shares[p]) return s->edges[p] + width * (width > 1 ? left / shares[p] : 0.5);
+        left -= shares[p];
+    }
+    return 0;
+}
+
+static void fit_class(tv_shrinker *s, cell_class *c) {
+    double model[MOST_POINTS] = {0}, crowd[MOST_POINTS];
+    model_prior(s, c, model);
+    for (size_t p = 0; p < s->points; p++) crowd[p] = MODEL_CELLS * model[p];
     for (size_t bin = 0; bin <= BINS; bin++) {
         if (c->in_bin[bin] == 0) continue;
-        double weight = c->in_bin[bin] / (chance_of_bin(s, prior, bin) + 1e-200);
-        for (size_t p = 0; p < s->points; p++) pull[p] += weight * s->likelihood[bin][p];
+        double chance = chance_of_bin(s, model, bin) + 1e-200;
+        for (size_t p = 0; p < s->points; p++) {
+            s->shares[bin][p] = model[p] * s->likelihood[bin][p] / chance;
+            crowd[p] += c->in_bin[bin] * s->shares[bin][p];
+        }
     }
-    for (size_t p = 0; p < s->points; p++)
-        prior[p] = (prior[p] * pull[p] + MODEL_CELLS * model[p]) / (c->cells + MODEL_CELLS);
-}
-
-static double quantile(const tv_shrinker *s, const double *prior, size_t bin, double share) {
-    double left = share * chance_of_bin(s, prior, bin);
-    for (size_t p = 0; p < s->points; p++) {
-        double mass = prior[p] * s->likelihood[bin][p], width = s->edges[p + 1] - s->edges[p];
-        if (left < mass) return s->edges[p] + width * (width > 1 ? left / mass : 0.5);
-        left -= mass;
-    }
-    return s->edges[s->points];
-}
-
-static void fit_class(const tv_shrinker *s, cell_class *c) {
-    double model[MOST_POINTS] = {0}, prior[MOST_POINTS];
-    model_prior(s, c, model);
-    memcpy(prior, model, sizeof prior);
-    for (int round = 0; round < ROUNDS; round++) improve_prior(s, c, model, prior);
+    for (int round = 0; round < ROUNDS; round++)
+        for (size_t bin = 0; bin <= BINS; bin++)
+            if (c->in_bin[bin] > 0) reassign(s, bin, c->in_bin[bin], crowd, s->shares[bin]);
     for (size_t bin = 0; bin < BINS; bin++)
         if (c->in_bin[bin] > 0)
-            c->estimates[bin] = (tv_estimate){quantile(s, prior, bin, 0.5), quantile(s, prior, bin, TAIL),
-                                              quantile(s, prior, bin, 1 - TAIL)};
+            c->estimates[bin] =
+                (tv_estimate){quantile(s, s->shares[bin], 0.5), quantile(s, s->shares[bin], TAIL),
+                              quantile(s, s->shares[bin], 1 - TAIL)};
+}
+
+/* The factor that brings the model's total in line with the noisy counts, where those are clear enough. */
+static double model_scale(const tv_evidence *e) {
+    double variance = e->deviation * e->deviation, along = 1 / (e->doubt * e->doubt), length = along;
+#pragma omp simd reduction(+ : along, length)
+    for (size_t cell = 0; cell < e->count; cell++) {
+        double expected = e->expected[cell],
+               weight = expected / (variance + expected + 0.5 * expected * expected);
+        along += weight * e->noisy[cell], length += weight * expected;
+    }
+    return TV_CLAMP(along / length, 0.5, 2);
 }
 
 tv_status tv_shrinker_fit(tv_scope *scope, tv_evidence evidence, const tv_shrinker **shrinker) {
@@ -133,23 +189,31 @@ tv_status tv_shrinker_fit(tv_scope *scope, tv_evidence evidence, const tv_shrink
     s->per_class_unit = (float)(1 / fmax(evidence.deviation, 0.25));
     s->bins_per_count = BINS_PER_DEVIATION / evidence.deviation;
     lay_points(s);
+    double scale = model_scale(&evidence);
     for (size_t cell = 0; cell < evidence.count; cell++) {
         cell_class *c = &s->classes[class_of(s, cell)];
         c->cells++;
-        c->expected += evidence.expected[cell];
+        c->expected += scale * evidence.expected[cell];
         c->noisy += evidence.noisy[cell];
         c->in_bin[bin_of(s, cell)]++;
     }
+    for (cell_class *c = s->classes; c < s->classes + CLASSES; c++)
+        if (c->cells > 0) try_shapes(s, c);
     for (cell_class *c = s->classes; c < s->classes + CLASSES; c++)
         if (c->cells > 0) fit_class(s, c);
     *shrinker = s;
     return TV_OK;
 }
 
+/* The interval also takes in most of what the noise alone allows, which holds however wrong the model is. */
 tv_estimate tv_shrink(const tv_shrinker *s, size_t cell) {
     size_t bin = bin_of(s, cell);
-    if (bin < BINS) return s->classes[class_of(s, cell)].estimates[bin];
-    double noisy = s->evidence.noisy[cell];
-    double reach = s->evidence.deviation * (s->evidence.gaussian ? 1.96 : -log(2 * TAIL) / M_SQRT2);
-    return (tv_estimate){noisy, noisy - reach, noisy + reach};
+    double noisy = s->evidence.noisy[cell], deviation = s->evidence.deviation;
+    if (bin == BINS) {
+        double reach = deviation * (s->evidence.gaussian ? 1.96 : -log(2 * TAIL) / M_SQRT2);
+        return (tv_estimate){noisy, noisy - reach, noisy + reach};
+    }
+    tv_estimate e = s->classes[class_of(s, cell)].estimates[bin];
+    return (tv_estimate){e.value, TV_CLAMP(noisy - NOISE_REACH * deviation, 0, e.low),
+                         TV_MAX(noisy + NOISE_REACH * deviation, e.high)};
 }

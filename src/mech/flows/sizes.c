@@ -2,10 +2,10 @@
 
 enum { WINDOW = 3, OCTAVES = 64 };
 
-/* In deviations: a step joins the hump beside it above the first, and stands alone above the second. */
-static const double BESIDE_HUMP = 1.5, ALONE = 8;
+/* In deviations: what a step must reach beside the hump, further below it, and alone above it. */
+static const double BESIDE_HUMP = 1.2, BELOW_HUMP = 2.5, ALONE = 8;
 /* The share of a count by which the model misses it, and of the trips cut off that scaling up misplaces. */
-static const double MODEL_ERROR = 0.7, CLIPPING_ERROR = 0.5;
+static const double MODEL_ERROR = 0.7, CLIPPING_ERROR = 0.35;
 
 static size_t peak_of(const double *people) {
     size_t first = 0;
@@ -25,8 +25,8 @@ tv_sizes tv_sizes_of(const tv_noisy *noisy) {
     const double *people = noisy->values;
     size_t peak = peak_of(people);
     for (size_t step = 0; step < TV_SIZE_STEPS; step++) {
-        bool joins = step > peak && sizes.people[step - 1] > 0;
-        double least = step < peak || joins ? BESIDE_HUMP : ALONE;
+        bool joins = step > peak ? sizes.people[step - 1] > 0 : step + WINDOW > peak;
+        double least = joins ? BESIDE_HUMP : step < peak ? BELOW_HUMP : ALONE;
         if (people[step] >= fmax(least * noisy->deviation, 0.01)) sizes.people[step] = people[step];
     }
     sizes.people[peak] = fmax(people[peak], 1);
