@@ -35,7 +35,7 @@ static tv_status add_sheet(tv_result *result, const tv_replay *replay) {
     TV_ALLOC(result->scope, size, rows);
     TV_ALLOC(result->scope, centre, rows);
     for (size_t q = 0; q < replay->questions.count; q++) {
-        const tv_question *question = &replay->questions.items[q];
+        const tv_sent_question *question = &replay->questions.items[q];
         const tv_quad *cells = replay->cells.items + question->first_cell;
         int64_t metres = bundle_metres(cells, question->cell_count);
         for (size_t i = 0, row = question->first_cell; i < question->cell_count; i++, row++) {
@@ -98,7 +98,7 @@ static tv_status add_samples(tv_context *ctx, const tv_replay *replay, json_t *l
     size_t count = TV_MIN(replay->questions.count, (size_t)SETS_IN_REPORT);
     for (size_t i = 0; i < count; i++) {
         size_t q = i * replay->questions.count / count;
-        const tv_question *question = &replay->questions.items[q];
+        const tv_sent_question *question = &replay->questions.items[q];
         const tv_quad *cells = replay->cells.items + question->first_cell;
         TV_JSON_PUSH(ctx, list,
                      json_pack("{sI sI sI s[]}", "set", (json_int_t)q + 1, "time", (json_int_t)question->time,

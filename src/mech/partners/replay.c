@@ -137,7 +137,7 @@ static tv_status ask(tv_scope *scope, const stage *s, const tv_groups *groups, c
     tv_bundle bundle;
     tv_bundle_for(s->rules->blocks, p->group ? &groups->items[p->group_index] : NULL, a->position, &bundle);
     TV_PUSH(scope, replay->questions,
-            (tv_question){a->time, replay->cells.count, (uint32_t)bundle.cell_count, a->person,
+            (tv_sent_question){a->time, replay->cells.count, (uint32_t)bundle.cell_count, a->person,
                           (uint32_t)bundle.own_cell, (uint32_t)bundle.real_partners});
     TV_RESERVE(scope, replay->cells, replay->cells.count + bundle.cell_count);
     memcpy(replay->cells.items + replay->cells.count, bundle.cells, bundle.cell_count * sizeof(tv_quad));

@@ -17,10 +17,10 @@ typedef struct {
     uint32_t cell_count;
     /* What the provider does not see. */
     uint32_t person, own_cell, real_partners;
-} tv_question;
+} tv_sent_question;
 
 typedef struct {
-    TV_VECTOR(tv_question) questions; /* by time, and shuffled where that is equal */
+    TV_VECTOR(tv_sent_question) questions; /* by time, and shuffled where that is equal */
     TV_VECTOR(tv_quad) cells;
 } tv_replay;
 
