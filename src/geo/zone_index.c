@@ -5,26 +5,25 @@
 
 enum { LEAST_SIDE = 256, MOST_SIDE = 1024, MOST_ENTRIES = 1 << 26 };
 
-bool tv_band_holds(const tv_zone_band *band, const tv_zone_edge *edges, uint32_t x, uint32_t y) {
+/* Whether the polygon holds a point of the band's row. Its border counts as inside. */
+static inline bool band_holds(const tv_zone_band *band, const tv_zone_edge *edges, uint32_t x, uint32_t y) {
     bool inside = false;
     for (const tv_zone_edge *e = edges + band->first_edge, *end = e + band->edge_count; e < end; e++) {
-        if (y < e->y0 || y > e->y1) continue;
-        int64_t edge_east = ((int64_t)e->x1 - e->x0) * (y - e->y0);
+        int64_t edge_east = ((int64_t)e->x1 - e->x0) * ((int64_t)y - e->y0);
         int64_t point_east = ((int64_t)x - e->x0) * (e->y1 - e->y0);
-        if (edge_east == point_east && x >= TV_MIN(e->x0, e->x1) && x <= TV_MAX(e->x0, e->x1)) return true;
-        inside ^= y < e->y1 && edge_east > point_east;
+        if (edge_east == point_east && y >= e->y0 && y <= e->y1 && x >= TV_MIN(e->x0, e->x1) &&
+            x <= TV_MAX(e->x0, e->x1))
+            return true;
+        inside ^= (y - e->y0 < e->y1 - e->y0) & (edge_east > point_east);
     }
     return inside;
 }
 
 uint32_t tv_zone_near_border(const tv_zone_index *index, uint32_t list, uint32_t x, uint32_t y) {
-    const char *bytes = (const char *)index;
-    const uint32_t *lists = (const void *)(bytes + index->lists_at);
-    const tv_zone_band *bands = (const void *)(bytes + index->bands_at);
-    for (; lists[list] != TV_NONE; list++)
-        if (tv_band_holds(&bands[lists[list]], (const void *)(bytes + index->edges_at), x, y))
-            return bands[lists[list]].zone;
-    return TV_NONE;
+    const tv_zone_band *bands = (const void *)((const char *)index + index->lists_at);
+    const tv_zone_edge *edges = (const void *)((const char *)index + index->edges_at);
+    while (bands[list].zone != TV_NONE && !band_holds(&bands[list], edges, x, y)) list++;
+    return bands[list].zone;
 }
 
 /* An edge of a polygon, which is named by its outer ring, from south to north. */
@@ -42,8 +41,9 @@ typedef struct {
     TV_VECTOR(tv_pair) candidates; /* in one row: a column, and a band that reaches it */
     size_t candidates_so_far;
     uint32_t *raster;
-    TV_VECTOR(uint32_t) lists;
-    TV_VECTOR(tv_zone_band) bands;
+    TV_VECTOR(tv_zone_band) bands; /* of one row */
+    TV_VECTOR(tv_zone_band) lists;
+    size_t last_list;
     TV_VECTOR(tv_zone_edge) edges;
 } builder;
 
@@ -152,8 +152,8 @@ static uint32_t plain_square(builder *b, uint32_t row, const tv_pair *candidates
     uint32_t zone = TV_NONE, *overlap = b->zones->overlap;
     for (size_t i = 0; i < count; i++) {
         const tv_zone_band *band = &b->bands.items[candidates[i].value];
-        if (!tv_band_holds(band, b->edges.items, (uint32_t)candidates->key << b->head.shift_x,
-                           row << b->head.shift_y))
+        if (!band_holds(band, b->edges.items, (uint32_t)candidates->key << b->head.shift_x,
+                        row << b->head.shift_y))
             continue;
         if (zone == TV_NONE) zone = band->zone;
         if (overlap[0] == overlap[1]) overlap[0] = zone, overlap[1] = band->zone;
@@ -161,8 +161,22 @@ static uint32_t plain_square(builder *b, uint32_t row, const tv_pair *candidates
     return zone + 1;
 }
 
+/* Squares along a border share one list, which keeps the index in the processor's cache. */
+static tv_status border_square(builder *b, const tv_pair *candidates, size_t count, uint32_t *square) {
+    size_t list = b->lists.count;
+    for (size_t i = 0; i < count; i++) TV_PUSH(b->scratch, b->lists, b->bands.items[candidates[i].value]);
+    TV_PUSH(b->scratch, b->lists, (tv_zone_band){TV_NONE});
+    if (list &&
+        memcmp(b->lists.items + b->last_list, b->lists.items + list, (count + 1) * sizeof(tv_zone_band)) == 0)
+        b->lists.count = list;
+    else
+        b->last_list = list;
+    *square |= (uint32_t)b->last_list;
+    return TV_OK;
+}
+
 static tv_status fill_row(builder *b, uint32_t row, size_t *next) {
-    b->candidates.count = 0;
+    b->candidates.count = b->bands.count = 0;
     while (*next < b->meetings.count && b->meetings.items[*next].key == row) TV_TRY(add_band(b, row, next));
     const tv_pair *candidates = b->candidates.items;
     TV_TRY(tv_sort_pairs(b->scratch->ctx, b->candidates.items, b->candidates.count));
@@ -173,9 +187,7 @@ static tv_status fill_row(builder *b, uint32_t row, size_t *next) {
             *square = plain_square(b, row, candidates + begin, end - begin);
             continue;
         }
-        *square |= (uint32_t)b->lists.count;
-        for (size_t i = begin; i < end; i++) TV_PUSH(b->scratch, b->lists, (uint32_t)candidates[i].value);
-        TV_PUSH(b->scratch, b->lists, TV_NONE);
+        TV_TRY(border_square(b, candidates + begin, end - begin, square));
     }
     return TV_OK;
 }
@@ -199,7 +211,7 @@ tv_status tv_index_zones(tv_scope *scope, tv_zones *zones) {
     append_part(&block, &b.head, sizeof b.head);
     b.head.raster_at = append_part(&block, b.raster, (size_t)rows * b.head.columns * sizeof *b.raster);
     b.head.lists_at = append_part(&block, b.lists.items, b.lists.count * sizeof *b.lists.items);
-    b.head.bands_at = append_part(&block, b.bands.items, b.bands.count * sizeof *b.bands.items);
+
     b.head.edges_at = append_part(&block, b.edges.items, b.edges.count * sizeof *b.edges.items);
     b.head.size = block.size;
     TV_TRY(tv_text_status(&block));

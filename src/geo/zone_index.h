@@ -16,7 +16,7 @@ typedef struct {
 } tv_zone_band;
 
 /* In the raster, this bit marks a square that a border crosses. The other bits say where its list of bands
- * starts, which ends with TV_NONE. Any other square holds its zone plus 1, or 0 for none. */
+ * starts, which ends with the zone TV_NONE. Any other square holds its zone plus 1, or 0 for none. */
 #define TV_ON_BORDER (UINT32_C(1) << 31)
 
 typedef struct {
@@ -25,11 +25,9 @@ typedef struct {
     uint32_t width, height, columns;
     uint32_t cell_width, cell_height; /* of a grid; 0 for polygons, which have the rest */
     int shift_x, shift_y;
-    size_t raster_at, lists_at, bands_at, edges_at;
+    size_t raster_at, lists_at, edges_at;
 } tv_zone_index;
 
-/* Whether the polygon holds a point of the band's row. Its border counts as inside. */
-bool tv_band_holds(const tv_zone_band *band, const tv_zone_edge *edges, uint32_t x, uint32_t y);
 uint32_t tv_zone_near_border(const tv_zone_index *index, uint32_t list, uint32_t x, uint32_t y);
 
 /* TV_NONE outside all zones. Where polygons touch or overlap, the first zone has the position; in a grid, the

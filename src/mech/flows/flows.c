@@ -212,7 +212,7 @@ static tv_status choose_crossing(tv_inquiry *inquiry, const pairing *p, crossing
             c->expected[cell++] =
                 (float)(c->totals[row].value * inquiry->period_shares[c->columns.chosen[column]]);
     }
-    c->least_listed = fmax(0.5, least_listed(&l) / c->columns.count);
+    c->least_listed = fmax(0.5, least_listed(&l) / sqrt(c->columns.count));
     inquiry->head.rows = tv_plan_append(&inquiry->plan, c->rows.ranks, p->count * sizeof(uint32_t));
     inquiry->head.columns = tv_plan_append(&inquiry->plan, c->columns.ranks, periods * sizeof(uint32_t));
     inquiry->head.column_count = c->columns.count;
