@@ -206,7 +206,7 @@ static tv_status run(tv_request *request, tv_result *result) {
 
     tv_frozen frozen;
     tv_selection selection;
-    TV_TRY(tv_frozen_open(scratch, request->state, request->dataset, &frozen));
+    TV_TRY(tv_frozen_open(scratch, result->scope, request->state, request->dataset, &frozen));
     TV_TRY(frozen.summary && !settings->rebuild ? keep_sets(request, frozen.summary)
                                                 : freeze_sets(request, &trips, &frozen));
     TV_TRY(tv_select_sets(&frozen, &trips, settings->rounding, &selection));
@@ -215,7 +215,8 @@ static tv_status run(tv_request *request, tv_result *result) {
 
     if (settings->answers) TV_TRY(tv_add_decoy_answers(result, settings->answers, &selection, &trips));
     if (settings->withheld) TV_TRY(tv_add_withheld_trips(result, settings->withheld, &selection, &trips));
-    return tv_add_decoy_release(result, selection.shown, selection.count, frozen.summary, settings->rounding);
+    return tv_add_decoy_release(result, selection.shown, selection.count, frozen.summary, settings->rounding,
+                                request->output != NULL);
 }
 
 const tv_command tv_decoy_command = {

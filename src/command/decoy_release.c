@@ -3,7 +3,7 @@
 #include "release/receipt.h"
 #include "report/report.h"
 
-enum { MOST_DRAWN_ROUTES = 1500 };
+enum { MOST_DRAWN_ROUTES = 1500, ROUTES_IN_A_PART = 20000 };
 
 static const char *const NOT_PROTECTED[] = {
     "Roughly where and when. A set shows the part of town and the rounded start of the real trip.",
@@ -34,25 +34,45 @@ tv_chance tv_chance_of_release(const tv_shown_set *shown, size_t count) {
     return chance;
 }
 
-static tv_status add_sets(tv_result *result, const tv_shown_set *shown, size_t count) {
-    size_t rows = 0;
-    for (size_t s = 0; s < count; s++) rows += shown[s].set->point_count;
+typedef struct {
+    const tv_shown_set *shown;
+    size_t count, in_a_part;
+} set_table;
+
+static tv_status list_sets(tv_scope *scope, const void *data, size_t part, tv_sheet *sheet) {
+    const set_table *table = data;
+    const tv_shown_set *shown = table->shown;
+    size_t begin = TV_MIN(part * table->in_a_part, table->count),
+           end = TV_MIN(begin + table->in_a_part, table->count), rows = 0;
+    for (size_t s = begin; s < end; s++) rows += shown[s].set->point_count;
     int64_t *set, *member, *time;
     tv_position *position;
-    TV_ALLOC(result->scope, set, rows);
-    TV_ALLOC(result->scope, member, rows);
-    TV_ALLOC(result->scope, time, rows);
-    TV_ALLOC(result->scope, position, rows);
-    for (size_t s = 0, row = 0; s < count; s++)
+    TV_ALLOC(scope, set, rows);
+    TV_ALLOC(scope, member, rows);
+    TV_ALLOC(scope, time, rows);
+    TV_ALLOC(scope, position, rows);
+    for (size_t s = begin, row = 0; s < end; s++)
         for (size_t i = 0; i < shown[s].set->point_count; i++, row++) {
             const tv_frozen_point *point = &shown[s].set->points[i];
             set[row] = (int64_t)s + 1, member[row] = point->member + 1;
             time[row] = shown[s].start + point->seconds * TV_SECOND, position[row] = point->position;
         }
-    return tv_result_add_sheet(result, "sets.csv",
-                               TV_SHEET(rows, {"set", TV_COLUMN_INTEGER, set, .per_line = true},
-                                        {"member", TV_COLUMN_INTEGER, member, .per_line = true},
-                                        {"time", TV_COLUMN_TIME, time}, {"", TV_COLUMN_POSITION, position}));
+    *sheet = TV_SHEET(rows, {"set", TV_COLUMN_INTEGER, set, .per_line = true},
+                      {"member", TV_COLUMN_INTEGER, member, .per_line = true}, {"time", TV_COLUMN_TIME, time},
+                      {"", TV_COLUMN_POSITION, position});
+    return TV_OK;
+}
+
+static tv_status add_sets(tv_result *result, set_table table) {
+    set_table *kept;
+    tv_sheet sheet;
+    TV_ALLOC(result->scope, kept, 1);
+    *kept = table;
+    size_t parts = (table.count + table.in_a_part - 1) / table.in_a_part;
+    /* The part past the last has the columns and no rows. */
+    TV_TRY(list_sets(result->scope, kept, parts > 1 ? parts : 0, &sheet));
+    if (parts > 1) sheet.part_count = parts, sheet.load_part = list_sets, sheet.data = kept;
+    return tv_result_add_sheet(result, "sets.csv", sheet);
 }
 
 static tv_status draw_set(tv_context *ctx, tv_shown_set shown, size_t number, json_t *sets) {
@@ -118,14 +138,15 @@ static tv_status make_receipt(tv_scope *scope, const tv_frozen_summary *summary,
 }
 
 tv_status tv_add_decoy_release(tv_result *result, const tv_shown_set *shown, size_t count,
-                               const tv_frozen_summary *summary, int64_t rounding) {
+                               const tv_frozen_summary *summary, int64_t rounding, bool may_stream) {
     json_t *receipt, *data = json_pack("{s[]}", "sets");
     TV_TRY(tv_json_own(result->scope, data));
     size_t drawn = TV_MIN(count, MOST_DRAWN_ROUTES / (size_t)summary->rules.k);
     for (size_t i = 0; i < drawn; i++)
         TV_TRY(draw_set(result->scope->ctx, shown[i * count / drawn], i * count / drawn + 1,
                         json_object_get(data, "sets")));
-    TV_TRY(add_sets(result, shown, count));
+    TV_TRY(add_sets(
+        result, (set_table){shown, count, may_stream ? ROUTES_IN_A_PART / (size_t)summary->rules.k : count}));
     TV_TRY(
         make_receipt(result->scope, summary, tv_chance_of_release(shown, count), count, rounding, &receipt));
     return tv_result_finish_release(result, receipt, "decoy", data);

@@ -318,6 +318,8 @@ def test_raw_tracks_of_few_people_serve_as_input_and_history(trajveil):
     )
     hidden, withheld = (len(pd.read_csv(trajveil.folder / name)) for name in ("a.csv", "w.csv"))
     assert hidden + withheld > 150 * 20 * 2 and hidden > 2 * withheld
+    members = pd.read_csv(trajveil.folder / "out/sets.csv").groupby("set", sort=False).member.nunique()
+    assert list(members.index) == list(range(1, hidden + 1)) and (members == 5).all()
     assert "few people stand behind these routes" in done.stderr
 
 

@@ -34,7 +34,7 @@ static tv_status fetch(tv_frozen *frozen, tv_record_kind kind, uint32_t number, 
     size_t size = (size_t)sqlite3_column_bytes(frozen->get, 0);
     if (!size || sqlite3_column_int64(frozen->get, 1) != checksum(kind, number, bytes, size))
         return damaged(frozen);
-    *record = tv_copy_text(frozen->scope, bytes, size);
+    *record = tv_copy_text(frozen->records, bytes, size);
     return *record ? tv_store_check(&frozen->store, sqlite3_reset(frozen->get)) : TV_FAILED;
 }
 
@@ -63,8 +63,9 @@ static tv_status check_empty(tv_frozen *frozen) {
     return found ? damaged(frozen) : TV_OK;
 }
 
-tv_status tv_frozen_open(tv_scope *scope, const char *state, const char *dataset, tv_frozen *frozen) {
-    *frozen = (tv_frozen){.scope = scope, .dataset = dataset};
+tv_status tv_frozen_open(tv_scope *scope, tv_scope *records, const char *state, const char *dataset,
+                         tv_frozen *frozen) {
+    *frozen = (tv_frozen){.scope = scope, .records = records, .dataset = dataset};
     TV_TRY(tv_store_open(scope, state, "decoy", SCHEMA, &frozen->store));
     TV_TRY(tv_store_execute(&frozen->store, "BEGIN IMMEDIATE"));
     TV_TRY(prepare(frozen,

@@ -37,7 +37,7 @@ typedef enum {
 } tv_record_kind;
 
 typedef struct {
-    tv_scope *scope;
+    tv_scope *scope, *records;
     tv_store store;
     sqlite3_stmt *get, *put, *recall, *remember;
     const char *dataset;
@@ -45,8 +45,10 @@ typedef struct {
     const void **read[TV_RECORD_KINDS];
 } tv_frozen;
 
-/* Locks the store until tv_frozen_commit(); without that call, nothing changes. */
-tv_status tv_frozen_open(tv_scope *scope, const char *state, const char *dataset, tv_frozen *frozen);
+/* Locks the store until tv_frozen_commit(); without that call, nothing changes. The store closes
+ * with `scope`, and what was read from it lives in `records`. */
+tv_status tv_frozen_open(tv_scope *scope, tv_scope *records, const char *state, const char *dataset,
+                         tv_frozen *frozen);
 tv_status tv_frozen_commit(tv_frozen *frozen);
 /* Forgets the data set's sets, and which trips were asked for. */
 tv_status tv_frozen_discard(tv_frozen *frozen);
@@ -54,7 +56,6 @@ tv_status tv_frozen_discard(tv_frozen *frozen);
 /* The summary goes last. */
 tv_status tv_frozen_put(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void *record,
                         size_t size);
-/* The record lives as long as the scope. */
 tv_status tv_frozen_get(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void **record);
 
 /* What was remembered for a trip when it was first asked for, or TV_NONE. */

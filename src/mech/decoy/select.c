@@ -89,7 +89,7 @@ tv_status tv_select_sets(tv_frozen *frozen, const tv_table *trips, int64_t round
                           &hidden));
         if (!hidden) {
             tv_withholding reason = crowd->set == TV_NONE ? TV_THIN_HISTORY : TV_UNLIKE_HISTORY;
-            TV_PUSH(frozen->scope, selection->withheld, (tv_trip_fate){person, number, .reason = reason});
+            TV_PUSH(frozen->records, selection->withheld, (tv_trip_fate){person, number, .reason = reason});
             continue;
         }
         const void *set;
@@ -99,5 +99,5 @@ tv_status tv_select_sets(tv_frozen *frozen, const tv_table *trips, int64_t round
         order[selection->count] = (tv_pair){crowd->set, selection->count};
         selection->count++;
     }
-    return put_in_order(frozen->scope, placed, order, selection);
+    return put_in_order(frozen->records, placed, order, selection);
 }

@@ -25,5 +25,5 @@ typedef struct {
     TV_VECTOR(tv_trip_fate) withheld;
 } tv_selection;
 
-/* Starts are rounded down to a multiple of `rounding`. The selection lives in the frozen sets' scope. */
+/* Starts are rounded down to a multiple of `rounding`. The selection lives as long as the records. */
 tv_status tv_select_sets(tv_frozen *frozen, const tv_table *trips, int64_t rounding, tv_selection *selection);
