@@ -23,7 +23,7 @@ def split_trips(source: Path, folder: Path, shares: Sequence[float], by: str = "
 
 
 def sightings(release: Path, answers: Path) -> pd.DataFrame:
-    """The released points, each with its spot, the band of the day of its set, and whether its member is real."""
+    """Each released point: its spot, the band of the day of its set, and whether its member is real."""
     points = pd.read_csv(release / "sets.csv")
     real = pd.read_csv(answers).set_index("set")["member"]
     starts = points.groupby("set")["time"].first()
@@ -39,7 +39,7 @@ def sightings(release: Path, answers: Path) -> pd.DataFrame:
 def replay_hit_rate(replayed: pd.DataFrame, target: pd.DataFrame, by_hour: bool = False) -> float:
     """Learns how often each point was a real member's, and picks the member whose points most often were.
 
-    With frozen sets the points name the route, so this learns each member's popularity. Ties are split evenly.
+    With frozen sets the points name the route, so this learns its popularity. Ties are split evenly.
     """
 
     def learn(keys: list[str], prior: "float | pd.Series[float]", weight: float) -> "pd.Series[float]":

@@ -14,9 +14,9 @@ import pytest
 
 from bench.decoy_attacks import replay_hit_rate, sightings, split_trips
 
-CATEGORIES = """cafe restaurant pub amenity=fast_food bank atm school university hospital pharmacy dentist library
-theatre fuel bench post_office police fountain taxi parking hotel museum park supermarket church airport
-bus_station kindergarten ice_cream toilets veterinary zoo stadium bakery paris""".split()  # noqa: SIM905
+CATEGORIES = """cafe restaurant pub amenity=fast_food bank atm school university hospital pharmacy dentist
+library theatre fuel bench post_office police fountain taxi parking hotel museum park supermarket church
+airport bus_station kindergarten ice_cream toilets veterinary zoo stadium bakery paris""".split()  # noqa: SIM905
 
 
 @pytest.fixture(scope="module")
