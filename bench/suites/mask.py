@@ -1,5 +1,6 @@
 """How far mask moves places, what averaging gains, and its speed beside privkit and on awkward inputs."""
 
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,16 @@ from bench import harness, inputs
 
 ROWS = 1_000_000
 METRES_PER_DEGREE = 111_195
+# Importing privkit loads TensorFlow and writes to the home folder, so the clock starts after that.
 PRIVKIT = """
-import sys
+import os, sys, time
+os.environ["HOME"] = os.getcwd()
 import privkit
+wall, cpu = time.perf_counter(), time.process_time()
 data = privkit.LocationData()
 data.load_data(sys.argv[1], user_id="user", datetime="time", latitude="lat", longitude="lon")
-privkit.PlanarLaplace(epsilon=1 / 200).execute(data).data.to_csv(sys.argv[2], index=False)
+privkit.PlanarLaplace(epsilon=1 / 200).execute(data).data.to_csv("masked.csv", index=False)
+print(time.perf_counter() - wall, time.process_time() - cpu)
 """
 
 
@@ -51,8 +56,18 @@ def shifts(points: Path, *options: object) -> pd.DataFrame:
         harness.trajveil("mask", points, "-o", folder / "masked", "--answers", folder / "true.csv", *options)
         true, masked = pd.read_csv(folder / "true.csv"), pd.read_csv(folder / "masked/visits.csv")
     north = (masked["lat"] - true["lat"]) * METRES_PER_DEGREE
-    east = (masked["lon"] - true["lon"]) * METRES_PER_DEGREE * np.cos(np.radians(true["lat"]))
+    degrees_east = (masked["lon"] - true["lon"] + 180) % 360 - 180
+    east = degrees_east * METRES_PER_DEGREE * np.cos(np.radians(true["lat"]))
     return true.assign(north=north, east=east, metres=np.hypot(north, east), place=masked["place"])
+
+
+def strangers_row(name: str, lat: float, lon: float) -> None:
+    with harness.scratch() as folder:
+        crowd = pd.DataFrame({"user": range(20_000), "time": inputs.MONDAY, "lat": lat, "lon": lon})
+        crowd.to_csv(folder / "crowd.csv", index=False)
+        (folder / "friends.csv").write_text("user_a,user_b\n0,1\n")
+        rows = shifts(folder / "crowd.csv", "--friends", folder / "friends.csv")
+    harness.row(name, round(rows["metres"].mean()), rows["north"].abs().mean() / rows["east"].abs().mean())
 
 
 def gowalla_row(name: str, *options: object) -> None:
@@ -65,11 +80,17 @@ def gowalla_row(name: str, *options: object) -> None:
     harness.row(name, round(shift[0]), round(shift[1]), round(np.median(miss)), len(miss))
 
 
+def privkit(points: Path) -> harness.Cost:
+    python = harness.peer_python("privkit", "privkit==0.5.1", "open3d==0.19.0")
+    with harness.scratch() as folder:
+        done = subprocess.run([python, "-c", PRIVKIT, points], cwd=folder, check=True, capture_output=True)
+    wall, cpu = done.stdout.split()[-2:]
+    return harness.Cost(float(wall), float(cpu))
+
+
 def speed_rows(name: str, points: Path) -> None:
     (mine,) = harness.side_by_side(lambda: ours(points), runs=3)
-    with harness.scratch() as folder:
-        python = harness.peer_python("privkit", "privkit==0.5.1")
-        theirs = harness.cost_of(python, "-c", PRIVKIT, points, folder / "masked.csv")
+    theirs = privkit(points)
     harness.row(
         name, mine.wall, mine.cpu, theirs.wall, theirs.cpu, theirs.wall / mine.wall, theirs.cpu / mine.cpu
     )
@@ -94,6 +115,11 @@ def awkward_rows() -> None:
 
 
 def run() -> None:
+    harness.header("20,000 strangers", "mean shift m", "north-south over east-west")
+    strangers_row("on the equator", 0, 30)
+    strangers_row("at 80° north", 80, 30)
+    strangers_row("on the antimeridian", -17, 180)
+
     harness.header("input", "CPU s")
     awkward_rows()
 
