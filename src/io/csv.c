@@ -175,9 +175,11 @@ static tv_status read_rows(reading *work) {
     return status != TV_OK && tv_check_cancelled(ctx) != TV_OK ? TV_CANCELLED : status;
 }
 
-static tv_status refuse_layout(const tv_source *source, tv_context *ctx, const tv_csv_layout *layout) {
+static tv_status refuse_layout(const tv_source *source, tv_stream *stream, const tv_csv_layout *layout) {
+    tv_context *ctx = stream->scope->ctx;
+    bool is_short = stream->ended;
     if (!layout->width)
-        return tv_source_pass_over(source, "it is empty, or has no line end in its first megabyte");
+        return tv_source_pass_over(source, is_short ? "it is empty" : "its first line is past the limit of 1 MB for a header");
     size_t numbers = 0;
     for (size_t i = 0; i < layout->width; i++)
         numbers += layout->names[i].size > 1 &&
@@ -213,7 +215,7 @@ tv_status tv_read_csv(const tv_source *source, tv_stream *stream) {
         return tv_source_pass_over(source,
                                    "it is binary, and in no format that is known. If it is text in UTF-16, "
                                    "add --encoding UTF-16LE");
-    if (!layout->first_line) return refuse_layout(source, ctx, layout);
+    if (!layout->first_line) return refuse_layout(source, stream, layout);
     TV_TRY(tv_check_columns(ctx, source->name, layout->names, layout->width, &layout->columns,
                             TV_NEEDS_TIME | TV_NEEDS_POSITION));
     TV_TRY(tv_describe_columns(&described, ctx, "CSV", layout->names, &layout->columns));

@@ -58,6 +58,10 @@ static bool is_remark(const tv_csv_record *record) {
             memmem(first.bytes, first.size, " row", 4));
 }
 
+static bool is_total(const tv_csv_record *record) {
+    return tv_name_is_among(record->fields.items[0], "total totals grandtotal sum summe ");
+}
+
 static bool is_heading(const tv_csv_parser *parser, tv_role role) {
     int at = parser->layout->columns.at[role];
     return at == TV_NO_COLUMN || (size_t)at >= parser->record.fields.count ||
@@ -90,11 +94,10 @@ static size_t filled_width(const tv_csv_record *record) {
 static tv_status is_no_row(tv_csv_parser *parser, size_t line, bool *ignored) {
     const tv_csv_layout *layout = parser->layout;
     tv_csv_record *record = &parser->record;
-    *ignored = tv_record_is_empty(record);
-    if (*ignored || !is_heading(parser, TV_ROLE_TIME) || !is_heading(parser, TV_ROLE_LAT)) {
-        *ignored = *ignored || (is_remark(record) && record->fields.count != layout->usual_width);
-        return TV_OK;
-    }
+    bool has_time = !is_heading(parser, TV_ROLE_TIME);
+    *ignored = tv_record_is_empty(record) || (!has_time && is_total(record)) ||
+               (record->fields.count != layout->usual_width && is_remark(record));
+    if (*ignored || has_time || !is_heading(parser, TV_ROLE_LAT)) return TV_OK;
     if (tv_starts_with(record->fields.items[0], "\xef\xbb\xbf"))
         record->fields.items[0] = tv_span_after(record->fields.items[0], 3);
     TV_TRY(check_second_header(parser, line, ignored));

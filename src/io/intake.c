@@ -46,6 +46,8 @@ struct tv_intake {
     TV_VECTOR(tv_account *) accounts;
     tv_interner layouts, person_rules;
     remarks passed_over;
+    size_t names; /* of sources that were described */
+    char first_name[200];
     atomic_size_t doubted_sources;
     atomic_bool doomed, person_assumed;
 };
@@ -142,7 +144,8 @@ tv_status tv_source_describe(const tv_source *source, const char *layout, const 
     tv_intake *intake = source->intake;
     if (!person_rule && source->loose) intake->person_assumed = true;
     pthread_mutex_lock(&intake->lock);
-    tv_status status = add_phrase(&intake->layouts, layout);
+    if (!intake->names++) snprintf(intake->first_name, sizeof intake->first_name, "%s", source->name);
+ tv_status status = add_phrase(&intake->layouts, layout);
     if (status == TV_OK)
         status = add_phrase(&intake->person_rules, person_rule ? person_rule : source->person_rule);
     pthread_mutex_unlock(&intake->lock);
@@ -364,13 +367,15 @@ static tv_status judge_rows(const tv_intake *intake, const totals *all) {
         return tv_fail(ctx, TV_FAILED, "%s\nMend the row, or leave out --strict to skip it.",
                        bad->first[0].text);
     if (are_too_many(bad->count, seen)) {
-        TV_TRY(list_remarks(&list, bad, 3));
+        remarks shown = *bad;
+ shown.count = TV_MIN(shown.count, 3);
+ TV_TRY(list_remarks(&list, &shown, 3));
         return tv_fail(ctx, TV_FAILED, "%zu of %zu rows are bad, and at most 1%% may be:%s", bad->count, seen,
                        list.bytes);
     }
     TV_TRY(list_remarks(&list, &intake->passed_over, FILES_SHOWN));
     if (!all->rows)
-        return tv_fail(ctx, TV_FAILED, "the input holds no points%s%s",
+        return tv_fail(ctx, TV_FAILED, "%s holds no points%s%s", intake->names == 1 && !list.size ? intake->first_name : "the input",
                        seen ? ": no row has both a position and a time" : "", list.bytes);
     if (list.size) tv_notice(ctx, "Passed over, as holding no tracks:%s", list.bytes);
     TV_TRY(list_remarks(&list, bad, ROWS_SHOWN));

@@ -129,7 +129,7 @@ tv_status tv_id_pairs_of_records(tv_scope *scope, const tv_records *records, tv_
     int a = found == 2 ? named[0] : first, b = found == 2 ? named[1] : first + 1;
     *pairs = (tv_id_pairs){0};
     /* A header that is taken for a pair names nobody, so that is the safe mistake. */
-    bool has_header = found == 2;
+    bool has_header = found == 2 || first;
     if (records->names_are_data && !has_header && records->names[a].size && records->names[b].size)
         TV_PUSH(scope, *pairs, (tv_id_pair){records->names[a], records->names[b]});
     for (size_t row = 0; row < records->lines.count; row++) {
