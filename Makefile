@@ -6,9 +6,9 @@ PYTEST = TRAJVEIL_BUILD=$(BUILD) $(VENV)/bin/python -m pytest
 .PHONY: all demo test test-build sanitize lint bench clean
 
 all:
-	@scripts/setup build
+	@scripts/setup build parquet
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING >/dev/null
-	@cmake --build $(BUILD) --target programs
+	@cmake --build $(BUILD) --target programs parquet
 
 demo: all
 	@rm -rf $(BUILD)/demo
@@ -16,7 +16,7 @@ demo: all
 	$(BUILD)/trajveil publish $(BUILD)/demo/city/points.csv -o $(BUILD)/demo/release --state $(BUILD)/demo/state
 
 test-build:
-	@scripts/setup build test
+	@scripts/setup build parquet test
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DTRAJVEIL_TESTS=ON $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD)
 

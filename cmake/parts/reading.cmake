@@ -1,9 +1,9 @@
 trajveil_require(trajveil_internal libisal)
 
 # These are loaded when first needed, so the build takes only their headers.
-foreach(header archive.h proj.h)
+foreach(header archive.h proj.h libpq-fe.h)
   string(MAKE_C_IDENTIFIER ${header} name)
-  find_path(${name}_folder ${header})
+  find_path(${name}_folder ${header} PATH_SUFFIXES postgresql)
   if(NOT ${name}_folder)
     trajveil_missing("The header ${header}")
   endif()

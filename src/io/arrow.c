@@ -7,16 +7,7 @@
 /* Batches are gathered until there is work for all threads, and cut into slices for them. */
 enum { ROWS_PER_SLICE = 1 << 15, SLICES_PER_THREAD = 8 };
 
-typedef struct {
-    struct ArrowArrayStream *stream;
-    const char *name;
-    size_t count;
-    tv_span *names;
-    tv_arrow_field *fields;
-    size_t rows_taken, parts_taken;
-} arrow_table;
-
-static tv_status check_stream(tv_context *ctx, const arrow_table *table, int code) {
+static tv_status check_stream(tv_context *ctx, const tv_arrow_table *table, int code) {
     if (code == 0) return TV_OK;
     const char *cause = table->stream->get_last_error(table->stream);
     return tv_fail(ctx, TV_FAILED, "%s: %s", table->name, cause ? cause : strerror(code));
@@ -32,7 +23,7 @@ static void release_batch(void *handle) {
     batch->release(batch);
 }
 
-static tv_status open_table(tv_scope *scope, arrow_table *table) {
+tv_status tv_open_arrow_table(tv_scope *scope, tv_arrow_table *table) {
     struct ArrowSchema *schema;
     TV_ALLOC(scope, schema, 1);
     TV_TRY(check_stream(scope->ctx, table, table->stream->get_schema(table->stream, schema)));
@@ -49,17 +40,15 @@ static tv_status open_table(tv_scope *scope, arrow_table *table) {
     return TV_OK;
 }
 
-/* NULL at the end. The batch lives as long as `scope`. */
-static tv_status next_batch(tv_scope *scope, const arrow_table *table, struct ArrowArray **batch) {
+tv_status tv_next_arrow_batch(tv_scope *scope, const tv_arrow_table *table, struct ArrowArray **batch) {
     TV_ALLOC(scope, *batch, 1);
     TV_TRY(check_stream(scope->ctx, table, table->stream->get_next(table->stream, *batch)));
     if (!(*batch)->release) return *batch = NULL, TV_OK;
     return tv_defer(scope, release_batch, *batch);
 }
 
-static tv_status find_columns(tv_context *ctx, const tv_source *source, const arrow_table *table,
-                              tv_columns *columns) {
-    TV_TRY(tv_find_columns(ctx, source->settings->columns, table->names, table->count, columns));
+tv_status tv_check_arrow_columns(tv_context *ctx, const tv_source *source, const tv_arrow_table *table,
+                                 const tv_columns *columns) {
     TV_TRY(tv_check_columns(ctx, source->name, table->names, table->count, columns,
                             TV_NEEDS_TIME | TV_NEEDS_POSITION));
     for (tv_role role = 0; role < TV_ROLE_COUNT; role++)
@@ -85,11 +74,11 @@ static tv_status read_slices(void *data, size_t begin, size_t end, int worker) {
     return TV_OK;
 }
 
-static tv_status gather(tv_scope *scope, arrow_table *table, reading_round *round, bool *ended) {
+static tv_status gather(tv_scope *scope, tv_arrow_table *table, reading_round *round, bool *ended) {
     size_t enough = table->rows_taken + (size_t)scope->ctx->threads * SLICES_PER_THREAD * ROWS_PER_SLICE;
     while (table->rows_taken < enough) {
         struct ArrowArray *batch;
-        TV_TRY(next_batch(scope, table, &batch));
+        TV_TRY(tv_next_arrow_batch(scope, table, &batch));
         if (!batch) return *ended = true, TV_OK;
         for (int64_t begin = 0; begin < batch->length; begin += ROWS_PER_SLICE)
             TV_PUSH(scope, round->slices,
@@ -105,10 +94,11 @@ tv_status tv_read_arrow(tv_context *ctx, const tv_source *given, const char *for
                         struct ArrowArrayStream *stream) {
     TV_SCOPE(scope, ctx);
     tv_source described = *given, *source = &described;
-    arrow_table table = {stream, source->name};
+    tv_arrow_table table = {stream, source->name};
     tv_columns columns;
-    TV_TRY(open_table(scope, &table));
-    TV_TRY(find_columns(ctx, source, &table, &columns));
+    TV_TRY(tv_open_arrow_table(scope, &table));
+    TV_TRY(tv_find_columns(ctx, source->settings->columns, table.names, table.count, &columns));
+    TV_TRY(tv_check_arrow_columns(ctx, source, &table, &columns));
     TV_TRY(tv_describe_columns(source, ctx, format, table.names, &columns));
     for (bool ended = false; !ended && !tv_source_is_doomed(source);) {
         TV_SCOPE(batches, ctx);
@@ -124,7 +114,7 @@ static tv_status keep_span(tv_scope *scope, tv_span *span) {
     return span->bytes ? TV_OK : TV_FAILED;
 }
 
-static tv_status add_records(tv_scope *scope, const arrow_table *table, const struct ArrowArray *batch,
+static tv_status add_records(tv_scope *scope, const tv_arrow_table *table, const struct ArrowArray *batch,
                              tv_text *room, tv_records *records) {
     for (int64_t row = 0; row < batch->length; row++) {
         for (size_t c = 0; c < table->count; c++) {
@@ -140,8 +130,8 @@ static tv_status add_records(tv_scope *scope, const arrow_table *table, const st
 tv_status tv_read_arrow_records(tv_scope *scope, const char *name, struct ArrowArrayStream *stream,
                                 tv_records *records) {
     TV_SCOPE(scratch, scope->ctx);
-    arrow_table table = {stream, name};
-    TV_TRY(open_table(scratch, &table));
+    tv_arrow_table table = {stream, name};
+    TV_TRY(tv_open_arrow_table(scratch, &table));
     *records = (tv_records){name, table.count};
     TV_ALLOC(scope, records->names, table.count);
     for (size_t c = 0; c < table.count; c++) {
@@ -152,7 +142,7 @@ tv_status tv_read_arrow_records(tv_scope *scope, const char *name, struct ArrowA
     for (;;) {
         TV_SCOPE(held, scope->ctx);
         struct ArrowArray *batch;
-        TV_TRY(next_batch(held, &table, &batch));
+        TV_TRY(tv_next_arrow_batch(held, &table, &batch));
         if (!batch) return TV_OK;
         TV_TRY(add_records(scope, &table, batch, &room, records));
     }

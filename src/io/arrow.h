@@ -1,7 +1,8 @@
 /* Tables that arrive through the Arrow C stream interface: data frames, and Parquet files. */
 #pragma once
 
-#include "io/arrow_abi.h"
+#include "io/arrow_field.h"
+#include "io/columns.h"
 #include "io/intake.h"
 #include "io/records.h"
 
@@ -12,3 +13,21 @@ tv_status tv_read_arrow(tv_context *ctx, const tv_source *source, const char *fo
                         struct ArrowArrayStream *stream);
 tv_status tv_read_arrow_records(tv_scope *scope, const char *name, struct ArrowArrayStream *stream,
                                 tv_records *records);
+
+/* ---- The steps, for a source that has a stream for each of its parts ---- */
+
+typedef struct {
+    struct ArrowArrayStream *stream;
+    const char *name;
+    size_t count;
+    tv_span *names;
+    tv_arrow_field *fields;
+    size_t rows_taken, parts_taken;
+} tv_arrow_table;
+
+/* Fills in the columns of a table that has its stream and name. */
+tv_status tv_open_arrow_table(tv_scope *scope, tv_arrow_table *table);
+tv_status tv_check_arrow_columns(tv_context *ctx, const tv_source *source, const tv_arrow_table *table,
+                                 const tv_columns *columns);
+/* NULL at the end. The batch lives as long as `scope`. */
+tv_status tv_next_arrow_batch(tv_scope *scope, const tv_arrow_table *table, struct ArrowArray **batch);

@@ -36,8 +36,9 @@ static const char *const claims[TV_ROLE_COUNT][MOST_RANKS] = {
                      "pickup*longitude origin*lon origin*lng origin*long origin*longitude from*lon from*lng "
                      "from*longitude lonstart lngstart longitudestart olon olng ",
                      "x easting xcoord pointx ", "*longitude longitudedeg* stoplon "},
-    [TV_ROLE_GEOMETRY] = {"geometry geom thegeom wkt wkbgeometry polyline ",
-                          "geog geography point shape wkb ", "location position "},
+    [TV_ROLE_GEOMETRY] =
+        {"geometry geom thegeom wkt wkbgeometry polyline ", "geog geography point shape wkb ",
+         "location position pt way sttransform stsetsrid stmakepoint stpoint stastext stcentroid "},
     [TV_ROLE_END_TIME] = {"endedat finishedat end*time end*timestamp stoptime dropoffat *dropoffdatetime "
                           "dropofftime tripendtimestamp arrivaltime ",
                           "enddate end "},

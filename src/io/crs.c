@@ -33,12 +33,13 @@ static void stay_silent(void *data, int level, const char *message) {
     (void)data, (void)level, (void)message;
 }
 
-tv_status tv_crs_open(tv_scope *scope, const char *name, tv_crs **opened) {
+tv_status tv_crs_open(tv_scope *scope, const char *file, const char *name, tv_crs **opened) {
     static const char *const files[] = {"libproj.so.25", "libproj.so.22", "libproj.so", NULL};
     tv_crs *crs;
     TV_ALLOC(scope, crs, 1);
-    TV_TRY(tv_load_library(scope->ctx, files, proj_library_names, &crs->call,
-                           "--crs needs the PROJ library. On Debian or Ubuntu: apt install proj-bin"));
+    TV_TRY(tv_load_library(
+        scope->ctx, files, proj_library_names, &crs->call,
+        "Other coordinate systems need the PROJ library. On Debian or Ubuntu: apt install proj-bin"));
     crs->context = crs->call.proj_context_create();
     if (!crs->context) return tv_out_of_memory(scope->ctx);
     TV_TRY(tv_defer(scope, close_crs, crs));
@@ -48,6 +49,9 @@ tv_status tv_crs_open(tv_scope *scope, const char *name, tv_crs **opened) {
     crs->as_defined = crs->call.proj_create_crs_to_crs(crs->context, name, "EPSG:4326", NULL);
     if (crs->as_defined)
         crs->east_first = crs->call.proj_normalize_for_visualization(crs->context, crs->as_defined);
+    if (!crs->east_first && file)
+        return tv_fail(scope->ctx, TV_FAILED, "%s: its coordinate system is not known; name it with --crs",
+                       file);
     if (!crs->east_first)
         return tv_fail(scope->ctx, TV_BAD_USAGE,
                        "--crs: '%.80s' is not a coordinate system that PROJ knows, such as EPSG:25832", name);

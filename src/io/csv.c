@@ -179,7 +179,8 @@ static tv_status refuse_layout(const tv_source *source, tv_stream *stream, const
     tv_context *ctx = stream->scope->ctx;
     bool is_short = stream->ended;
     if (!layout->width)
-        return tv_source_pass_over(source, is_short ? "it is empty" : "its first line is past the limit of 1 MB for a header");
+        return tv_source_pass_over(
+            source, is_short ? "it is empty" : "its first line is past the limit of 1 MB for a header");
     size_t numbers = 0;
     for (size_t i = 0; i < layout->width; i++)
         numbers += layout->names[i].size > 1 &&
@@ -198,6 +199,10 @@ static tv_status refuse_layout(const tv_source *source, tv_stream *stream, const
 }
 
 tv_status tv_read_csv(const tv_source *source, tv_stream *stream) {
+    return tv_read_as_csv(source, stream, "CSV");
+}
+
+tv_status tv_read_as_csv(const tv_source *source, tv_stream *stream, const char *format) {
     tv_context *ctx = stream->scope->ctx;
     tv_source described = *source;
     reading work = {&described,
@@ -218,6 +223,6 @@ tv_status tv_read_csv(const tv_source *source, tv_stream *stream) {
     if (!layout->first_line) return refuse_layout(source, stream, layout);
     TV_TRY(tv_check_columns(ctx, source->name, layout->names, layout->width, &layout->columns,
                             TV_NEEDS_TIME | TV_NEEDS_POSITION));
-    TV_TRY(tv_describe_columns(&described, ctx, "CSV", layout->names, &layout->columns));
+    TV_TRY(tv_describe_columns(&described, ctx, format, layout->names, &layout->columns));
     return read_rows(&work);
 }

@@ -50,7 +50,7 @@ TV_VECTORISED void tv_scan_degrees(const tv_csv_column *column, int limit, int32
         negative[i] = *text == '-';
         for (int w = 0; w < 3; w++) words[w][i] = word_at(text + negative[i] + 8 * w);
     }
-#pragma omp simd
+
     for (size_t i = 0; i < count; i++) {
         uint64_t a = words[0][i] ^ EACH_BYTE('0'), b = words[1][i] ^ EACH_BYTE('0'),
                  c = words[2][i] ^ EACH_BYTE('0');

@@ -9,6 +9,7 @@
 #include "io/entries.h"
 #include "io/file.h"
 #include "io/person_rule.h"
+#include "io/postgres.h"
 
 enum { LARGE_FILE = 1 << 20, FILES_PER_REPORT = 256 };
 
@@ -85,11 +86,19 @@ static struct ArrowArrayStream *given_table(const tv_read_settings *settings, co
     return NULL;
 }
 
+static tv_status list_database(listing *list, const char *address) {
+    input named = {next_source(list, TV_DATABASE_NAME), address, SIZE_MAX};
+    tv_assign_person(&named.source, "query", 0);
+    TV_PUSH(list->scope, list->files, named);
+    return TV_OK;
+}
+
 static tv_status list_named(listing *list, const char *path) {
+    if (tv_is_database(path)) return list_database(list, path);
     struct stat status = {0};
     bool is_stdin = strcmp(path, "-") == 0;
     if (!is_stdin && !given_table(list->settings, path) && stat(path, &status) != 0)
-        return tv_fail(list->scope->ctx, TV_FAILED, "%s: cannot open it: %m", path);
+        return tv_cannot_open(list->scope->ctx, path);
     if (S_ISDIR(status.st_mode)) return list_folder(list, path);
     input named = {next_source(list, is_stdin ? "standard input" : path), path, SIZE_MAX};
     if (S_ISREG(status.st_mode)) {
@@ -110,6 +119,8 @@ static tv_status read_input(tv_scope *scratch, void *data) {
     if (tv_source_is_doomed(&file->source)) return TV_OK;
     struct ArrowArrayStream *table = given_table(file->source.settings, file->path);
     if (table) return tv_read_arrow(scratch->ctx, &file->source, "a table in memory", table);
+    if (!file->source.found && tv_is_database(file->path))
+        return tv_read_postgres(scratch, &file->source, file->path);
     TV_TRY(tv_stream_open(scratch, file->path, &stream));
     return tv_read_file(&file->source, stream, 0);
 }

@@ -29,12 +29,14 @@ typedef struct {
     bool found;       /* in a folder or an archive, and not named by the user */
     size_t entry;     /* tells apart the files of one archive, which share its `order`; else 0 */
     const char *path; /* where the file can be opened again, or NULL */
+    const char *crs;  /* the code that the file declares, as "EPSG:3857" and never as its own free text; or
+                         NULL. --crs overrules it */
 } tv_source;
 
 typedef struct {
     const tv_source *source;
     tv_rows *rows;
-    tv_crs *crs;         /* NULL without --crs */
+    tv_crs *crs;         /* NULL for WGS 84 */
     tv_time_rules times; /* from the settings; a reader may change them for its source */
     struct tv_account *account;
     bool in_parts;

@@ -85,7 +85,7 @@ tv_status tv_places_of_records(tv_scope *scope, const tv_read_settings *settings
     if (!tv_has_position(&columns))
         return tv_fail(scope->ctx, TV_FAILED,
                        "%s: a list of places needs columns called lat and lon, or geometry", records->source);
-    if (settings->crs) TV_TRY(tv_crs_open(scratch, settings->crs, &crs));
+    if (settings->crs) TV_TRY(tv_crs_open(scratch, NULL, settings->crs, &crs));
     int id = column_among(records, "id placeid poiid venueid ", "osmid venue place stopid fid ");
     int name = column_among(records, "name ", "*name title label ");
     int category =

@@ -22,6 +22,15 @@ tv_status tv_stream_wrap(tv_stream **stream, tv_pull pull, void *state) {
     return TV_OK;
 }
 
+tv_status tv_cannot_open(tv_context *ctx, const char *path) {
+    if (!strstr(path, "://") && !strcasestr(path, "password"))
+        return tv_fail(ctx, TV_FAILED, "%s: cannot open it: %m", path);
+    return tv_fail(
+        ctx, TV_FAILED,
+        "an input cannot be opened: %m. It is not shown, since it may hold a password. Points can come from "
+        "postgresql://... with --query; fetch anything else first.");
+}
+
 static tv_status cannot_read(tv_context *ctx, const char *name) {
     return tv_fail(ctx, TV_FAILED, "%s: cannot read it: %m", name);
 }
@@ -56,7 +65,7 @@ static tv_status pull_file(void *state, char *into, size_t room, size_t *got) {
 tv_status tv_stream_open(tv_scope *scope, const char *path, tv_stream **stream) {
     bool is_stdin = strcmp(path, "-") == 0;
     int descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return tv_fail(scope->ctx, TV_FAILED, "%s: cannot open it: %m", path);
+    if (descriptor < 0) return tv_cannot_open(scope->ctx, path);
     if (!is_stdin) TV_TRY(tv_defer_close(scope, descriptor));
     const char *name = is_stdin ? "standard input" : path;
     struct stat status;

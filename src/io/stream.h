@@ -35,6 +35,9 @@ tv_status tv_stream_wrap(tv_stream **stream, tv_pull pull, void *state);
 tv_status tv_stream_open(tv_scope *scope, const char *path, tv_stream **stream);
 tv_status tv_stream_of_bytes(tv_scope *scope, const char *name, tv_span bytes, tv_stream **stream);
 
+/* Fails with errno, and names the path unless it looks like an address with a password. */
+tv_status tv_cannot_open(tv_context *ctx, const char *path);
+
 /* Fills `room`, except at the end. */
 tv_status tv_stream_read(tv_stream *stream, char *into, size_t room, size_t *got);
 /* The same at any offset of a stream that has a descriptor. Safe from any thread. */

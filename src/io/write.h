@@ -24,4 +24,5 @@ tv_status tv_write_rows(const tv_output *output, const tv_sheet *sheet, bool who
                         tv_row_formatter format);
 
 tv_status tv_write_csv(const tv_output *output, const tv_sheet *sheet);
+tv_status tv_write_parquet(const tv_output *output, const tv_sheet *sheet);
 tv_status tv_write_geojson(const tv_output *output, const tv_sheet *sheet);
