@@ -29,7 +29,7 @@ struct tv_intake {
     tv_remarks passed_over;
     size_t names; /* of sources that were described */
     char first_name[200];
-    atomic_size_t doubted_sources;
+    atomic_size_t doubted_sources, doubted_loose_sources;
     atomic_bool doomed, person_assumed;
 };
 

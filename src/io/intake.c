@@ -82,6 +82,7 @@ tv_status tv_source_pass_over(const tv_source *source, const char *format, ...) 
 
 void tv_source_doubt_person(const tv_source *source) {
     source->intake->doubted_sources++;
+    source->intake->doubted_loose_sources += source->loose;
 }
 
 bool tv_source_is_doomed(const tv_source *source) {

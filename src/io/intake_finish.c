@@ -1,6 +1,8 @@
 /* The end of reading: bad rows are judged, dates settled, and the table built. */
 #include "base/parallel.h"
 #include "io/account.h"
+#include "io/person_rule.h"
+#include "table/time_order.h"
 
 typedef struct {
     tv_account sum;
@@ -109,10 +111,47 @@ static tv_status settle_account(void *data, size_t index, size_t end, int worker
     return TV_OK;
 }
 
-/* Of a table that is only the first batch, the repeats are not known. */
+/* Whether a person column called "id" has another value for each row of each source. */
+static bool id_numbers_rows(const tv_intake *intake, const totals *all, const tv_table *table) {
+    if (!intake->doubted_sources || all->sum.has_runs || table->person_count < 2) return false;
+    for (size_t p = 0; p < table->person_count; p++)
+        if (table->person_start[p + 1] - table->person_start[p] > intake->doubted_sources) return false;
+    return true;
+}
+
 static tv_status check_people(const tv_intake *intake, const totals *all, const tv_table *table) {
+    bool numbers_rows = id_numbers_rows(intake, all, table);
+    bool numbers_trips =
+        intake->doubted_sources && table->person_count > 1 && table->trip_count == table->person_count;
+    if (!numbers_rows && !numbers_trips) return TV_OK;
+    return tv_fail(
+        intake->scope->ctx, TV_FAILED,
+        "the column 'id' has another value for each %s, so it may number those and not people.\nName the "
+        "person column with --columns user=NAME (user=id if it is one), or say that there is none "
+        "with --columns user=",
+        numbers_rows ? "row" : "trip");
+}
+
+/* Loose files whose only id numbers their rows have no person id, and follow the rule for those. */
+static tv_status take_as_one_person(tv_intake *intake, tv_table *table) {
+    static const char rule[] = "all loose files together, since the column 'id' only numbers their rows";
+    tv_notice(intake->scope->ctx,
+              "The column 'id' has another value for each row, so all rows are taken as one "
+              "person's. If it does name people, add --columns user=id.");
+    intake->person_assumed = true;
+    intake->person_rules = tv_interner_new(intake->scope);
+    TV_TRY(tv_intern(&intake->person_rules, rule, strlen(rule), &(uint32_t){0}));
+    table->person_count = 1;
+    table->person_start[1] = table->point_count;
+    table->person_id[0] = tv_span_of(TV_LOOSE_PERSON);
+    TV_TRY(tv_order_by_time(intake->scope->ctx, table->time, table->position, table->person_start, 1));
+    table->point_count = table->person_start[1];
+    return TV_OK;
+}
+
+static void point_out_doubts(const tv_intake *intake, const totals *all, const tv_table *table) {
     tv_context *ctx = intake->scope->ctx;
-    size_t repeats = all->sum.spilled ? 0 : all->rows - table->point_count, longest = 0;
+    size_t repeats = all->rows - table->point_count;
     if (intake->person_assumed && repeats * 10 > all->rows)
         tv_notice(
             ctx,
@@ -124,18 +163,6 @@ static tv_status check_people(const tv_intake *intake, const totals *all, const 
         tv_notice(ctx,
                   "The times lie on 1 January 1970, since numbers are taken as seconds from then. If they "
                   "count a spreadsheet's days, add --time-format excel.");
-    if (!intake->doubted_sources) return TV_OK;
-    for (size_t p = 0; p < table->person_count; p++)
-        longest = TV_MAX(longest, table->person_start[p + 1] - table->person_start[p]);
-    bool numbers_rows = !all->sum.has_runs && longest <= intake->doubted_sources;
-    bool numbers_trips = table->trip_count == table->person_count;
-    if (table->person_count < 2 || !(numbers_rows || numbers_trips)) return TV_OK;
-    return tv_fail(
-        ctx, TV_FAILED,
-        "the column 'id' has another value for each %s, so it may number those and not people.\nName the "
-        "person column with --columns user=NAME (user=id if it is one), or say that there is none "
-        "with --columns user=",
-        numbers_rows ? "row" : "trip");
 }
 
 static tv_status copy_phrases(tv_scope *scope, const tv_interner *phrases, const char ***items,
@@ -164,8 +191,17 @@ static tv_status build_table(tv_scope *scope, const tv_intake *intake, const tot
     tv_rows **rows;
     TV_ALLOC(intake->scope, rows, intake->accounts.count);
     for (size_t i = 0; i < intake->accounts.count; i++) rows[i] = intake->accounts.items[i]->rows;
-    TV_TRY(tv_build_table(scope, rows, intake->accounts.count, table));
-    return check_people(intake, all, table);
+    return tv_build_table(scope, rows, intake->accounts.count, table);
+}
+
+static tv_status build_whole_table(tv_scope *scope, tv_intake *intake, const totals *all, tv_table *table) {
+    TV_TRY(build_table(scope, intake, all, table));
+    if (intake->doubted_loose_sources == intake->names && !table->trip_start &&
+        id_numbers_rows(intake, all, table))
+        TV_TRY(take_as_one_person(intake, table));
+    TV_TRY(check_people(intake, all, table));
+    point_out_doubts(intake, all, table);
+    return TV_OK;
 }
 
 static tv_status spill_rest(void *data, size_t index, size_t end, int worker) {
@@ -179,7 +215,7 @@ tv_status tv_intake_finish_batches(tv_scope *scope, tv_intake *intake, tv_batche
     add_up(intake, &all);
     TV_TRY(judge_rows(intake, &all));
     *batches = (tv_batches){1};
-    if (!all.sum.spilled) return build_table(scope, intake, &all, &batches->whole);
+    if (!all.sum.spilled) return build_whole_table(scope, intake, &all, &batches->whole);
     date_rule *rule;
     TV_ALLOC(scope, rule, 1);
     TV_TRY(find_date_rule(intake, &all.sum, rule));
@@ -202,14 +238,16 @@ tv_status tv_intake_finish_part(tv_scope *scope, tv_intake *intake, tv_table *ta
         return tv_fail(scope->ctx, TV_FAILED,
                        "some dates read both with the day and with the month first. Say which with "
                        "--time-format day-first or --time-format month-first.");
-    return all.rows ? build_table(scope, intake, &all, table) : TV_OK;
+    if (!all.rows) return TV_OK;
+    TV_TRY(build_table(scope, intake, &all, table));
+    return check_people(intake, &all, table);
 }
 
 tv_status tv_intake_finish(tv_scope *scope, tv_intake *intake, tv_table *table, tv_read_summary *summary) {
     totals all = {0};
     add_up(intake, &all);
     TV_TRY(judge_rows(intake, &all));
-    TV_TRY(build_table(scope, intake, &all, table));
+    TV_TRY(build_whole_table(scope, intake, &all, table));
     if (!summary) return TV_OK;
     *summary = (tv_read_summary){all.rows - table->point_count, all.sum.skipped + all.sum.bad.count,
                                  all.sum.bad.count};

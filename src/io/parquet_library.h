@@ -6,7 +6,8 @@
 
 #define TV_PARQUET_FUNCTIONS(X)                                                                              \
     X(tv_parquet_open)                                                                                       \
-    X(tv_parquet_close) X(tv_parquet_stream) X(tv_parquet_create) X(tv_parquet_append) X(tv_parquet_finish)  \
+    X(tv_parquet_close)                                                                                      \
+    X(tv_parquet_stream) X(tv_parquet_create) X(tv_parquet_append) X(tv_parquet_finish)                      \
         X(tv_parquet_discard)
 
 typedef struct {

@@ -40,7 +40,7 @@ void tv_assign_person(tv_source *source, const char *path, size_t root_size) {
     } else if (slash && slash > below && !is_within_an_export(path, slash)) {
         assign(source, (tv_span){below, (size_t)(slash - below)}, "each subfolder");
     } else {
-        assign(source, tv_span_of("all"), "all loose files together, since they have no person id");
+        assign(source, tv_span_of(TV_LOOSE_PERSON), "all loose files together, since they have no person id");
         source->loose = true;
     }
 }

@@ -4,6 +4,8 @@
 
 #include "io/intake.h"
 
+#define TV_LOOSE_PERSON "all"
+
 /* Sets the source's person from the file's `path`, of which the first `root_size` bytes are the folder that
  * the user named, with its slash. A file that the user named has all but its name as the root. The person
  * points into `path`. */

@@ -10,9 +10,10 @@
 
 #define FUNCTIONS(X)                                                                                         \
     X(PQconninfoParse)                                                                                       \
-    X(PQconninfoFree) X(PQconnectdbParams) X(PQstatus) X(PQerrorMessage) X(PQfinish) X(PQsetNoticeProcessor) \
-        X(PQsendQuery) X(PQsendQueryParams) X(PQsocket) X(PQconsumeInput) X(PQisBusy) X(PQgetResult)         \
-            X(PQresultStatus) X(PQresultErrorField) X(PQclear) X(PQgetCopyData) X(PQfreemem)
+    X(PQconninfoFree)                                                                                        \
+    X(PQconnectdbParams) X(PQstatus) X(PQerrorMessage) X(PQfinish) X(PQsetNoticeProcessor) X(PQsendQuery)    \
+        X(PQsendQueryParams) X(PQsocket) X(PQconsumeInput) X(PQisBusy) X(PQgetResult) X(PQresultStatus)      \
+            X(PQresultErrorField) X(PQclear) X(PQgetCopyData) X(PQfreemem)
 TV_DECLARE_LIBRARY(pq_library, FUNCTIONS);
 
 enum { CANCEL_CHECK_MS = 100 };

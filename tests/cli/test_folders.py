@@ -11,7 +11,9 @@ import pytest
 
 
 def track(start, count=2):
-    return ("time,lat,lon\n" + "".join(f"{1700000000 + start + i},52.5,13.4\n" for i in range(count))).encode()
+    return (
+        "time,lat,lon\n" + "".join(f"{1700000000 + start + i},52.5,13.4\n" for i in range(count))
+    ).encode()
 
 
 PEOPLE = {
@@ -78,7 +80,10 @@ def people(trajveil):
     """How many points each person has."""
 
     def count(*arguments, **options):
-        users = [line.split(",")[0] for line in trajveil("convert", *arguments, "-o", "-", **options).stdout.splitlines()]
+        users = [
+            line.split(",")[0]
+            for line in trajveil("convert", *arguments, "-o", "-", **options).stdout.splitlines()
+        ]
         return {user: users.count(user) for user in set(users[1:])}
 
     return count
@@ -107,7 +112,13 @@ def test_an_archive_may_come_from_standard_input(people, name):
 
 
 def test_loose_files_are_one_person_unless_told_otherwise(trajveil, save, people):
-    save({"in/a.csv": track(0), "in/b.csv": track(10), "in/c.zip": zipped({"x/1.csv": track(20), "y/1.csv": track(30)})})
+    save(
+        {
+            "in/a.csv": track(0),
+            "in/b.csv": track(10),
+            "in/c.zip": zipped({"x/1.csv": track(20), "y/1.csv": track(30)}),
+        }
+    )
     assert people("in") == {"all": 8}
     assert people("in/a.csv", "in/b.csv") == {"all": 4}
     assert "loose files" in trajveil("inspect", "in").stdout
@@ -159,7 +170,9 @@ def test_no_link_or_path_is_followed(trajveil, save, people):
 @pytest.mark.parametrize("name", PACKERS)
 def test_an_archive_that_is_cut_short_is_an_error(trajveil, save, name):
     whole = PACKERS[name]({"a/a.csv": track(0), "b/a.csv": track(0)})
-    for size in {3, 100, 1024, 1040, 1550, 2048} if name == "in.tar" else {3, len(whole) // 2, len(whole) - 3}:
+    for size in (
+        {3, 100, 1024, 1040, 1550, 2048} if name == "in.tar" else {3, len(whole) // 2, len(whole) - 3}
+    ):
         save({name: whole[:size]})
         assert "cut short" in trajveil("inspect", name, code=1).stderr
 
@@ -177,7 +190,12 @@ def test_a_folder_with_no_tracks_says_what_it_holds(trajveil, save):
 def test_what_expands_without_end_is_refused(trajveil, save):
     rows = gzip.compress(b"1700000000,1.5,2.5\n" * 500_000)
     bomb = gzip.compress(b"time,lat,lon\n") + rows * 100
-    nested = zipped({f"{i}.zip": zipped({f"{j}.csv.gz": bomb[: len(bomb) - 99 * len(rows)] for j in range(9)}) for i in range(9)})
+    nested = zipped(
+        {
+            f"{i}.zip": zipped({f"{j}.csv.gz": bomb[: len(bomb) - 99 * len(rows)] for j in range(9)})
+            for i in range(9)
+        }
+    )
     save({"a.csv.gz": bomb, "b.csv.gz.zst": zstd(bomb), "c.zip": nested})
     for name in "a.csv.gz", "b.csv.gz.zst", "c.zip":
         assert "past the limit for archives" in trajveil("inspect", name, code=1).stderr

@@ -44,7 +44,9 @@ class Server:
 
     def run(self, program, *arguments):
         command = [self.programs / program, *arguments]
-        return subprocess.run(command, user=self.owner, cwd=self.folder, check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            command, user=self.owner, cwd=self.folder, check=True, capture_output=True, text=True
+        ).stdout
 
     def sql(self, text):
         return self.run("psql", "-XAt", "-v", "ON_ERROR_STOP=1", "-c", text, self.url).strip()
@@ -53,7 +55,21 @@ class Server:
         (self.folder / "password").write_text(PASSWORD)
         if self.owner:
             shutil.chown(self.folder, self.owner)
-        self.run("initdb", "-D", "data", "-U", "analyst", "-A", "scram-sha-256", "--pwfile", "password", "-N", "--locale=C", "-E", "UTF8")
+        self.run(
+            "initdb",
+            "-D",
+            "data",
+            "-U",
+            "analyst",
+            "-A",
+            "scram-sha-256",
+            "--pwfile",
+            "password",
+            "-N",
+            "--locale=C",
+            "-E",
+            "UTF8",
+        )
         options = f"-h 127.0.0.1 -p {self.port} -k '' -F"
         self.run("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
 
@@ -99,7 +115,9 @@ def test_other_spellings_of_the_address(trajveil, server):
         assert trajveil("convert", address, "--query", "fixes", "-o", "-").stdout == POINTS
 
 
-MANY = "SELECT i % 100 AS user, 1700000000 + i AS time, {} AS lat, 2.5 AS lon FROM generate_series(1, 100000) i"
+MANY = (
+    "SELECT i % 100 AS user, 1700000000 + i AS time, {} AS lat, 2.5 AS lon FROM generate_series(1, 100000) i"
+)
 
 
 def test_a_long_result_is_whole_or_an_error(trajveil, server):
@@ -109,7 +127,10 @@ def test_a_long_result_is_whole_or_an_error(trajveil, server):
 
 
 def test_a_query_changes_nothing(trajveil, server):
-    assert "read-only" in trajveil("inspect", server.url, "--query", "DELETE FROM fixes RETURNING *", code=1).stderr
+    assert (
+        "read-only"
+        in trajveil("inspect", server.url, "--query", "DELETE FROM fixes RETURNING *", code=1).stderr
+    )
     assert server.sql("SELECT count(*) FROM fixes") == "3"
 
 
@@ -145,7 +166,9 @@ def test_no_message_holds_the_password(trajveil, server):
 
 def test_no_file_holds_the_password(trajveil, server):
     done = trajveil("mask", server.url, "--query", "fixes", "-o", "out", "--answers", "answers.csv")
-    assert "hunter" not in done.stdout + done.stderr + trajveil("inspect", server.url, "--query", "fixes").stdout
+    assert (
+        "hunter" not in done.stdout + done.stderr + trajveil("inspect", server.url, "--query", "fixes").stdout
+    )
     files = [path for path in trajveil.folder.rglob("*") if path.is_file()]
     assert len(files) > 4
     assert not [path for path in files if b"hunter" in path.read_bytes()]

@@ -43,7 +43,9 @@ def with_header(header):
 
 
 def with_times(pattern):
-    return table([ROWS[0]] + [[u, datetime.fromisoformat(t).strftime(pattern), y, x] for u, t, y, x in ROWS[1:]])
+    return table(
+        [ROWS[0]] + [[u, datetime.fromisoformat(t).strftime(pattern), y, x] for u, t, y, x in ROWS[1:]]
+    )
 
 
 def good_rows(count):
@@ -170,7 +172,9 @@ def test_times(convert, written, options, meant):
 
 def test_the_hour_that_occurs_twice_keeps_its_order(convert):
     clocks = ["02:30+02:00", "02:10+01:00", "02:30+01:00"]
-    output = convert("user,time,lat,lon\n" + "".join(f"a,2023-10-29T{t},{i},0\n" for i, t in enumerate(clocks)))
+    output = convert(
+        "user,time,lat,lon\n" + "".join(f"a,2023-10-29T{t},{i},0\n" for i, t in enumerate(clocks))
+    )
     assert column(output, "lat") == ["0.000000", "1.000000", "2.000000"]
     assert column(output, "time") == [f"2023-10-29T{t}:00Z" for t in ["00:30", "01:10", "01:30"]]
 
@@ -201,7 +205,7 @@ REFUSED = {
     "metres": ("time,x,y\n1700000000,391000.5,5820000.5\n", "--crs"),
     "swapped": ("time,lat,lon\n1700000000,-122.4,37.7\n", "swapped"),
     "no person": (CLEAN.replace("\n7,", "\n,"), "line 2: the person's id is empty"),
-    "row numbers": ("id,time,lat,lon\n1,1700000000,1,2\n2,1700000001,1,2\n", "--columns user="),
+    "trip numbers": ("id,trip,time,lat,lon\n1,a,1700000000,1,2\n2,b,1700000001,1,2\n", "--columns user="),
     "joined unlike files": (CLEAN + "user,time,lon,lat\n7,1700000000,1.5,2.5\n", "line 5: this header"),
     "open quote": (CLEAN + '7,"2024\n' + LINES[1], "line 5: a quote opens"),
     "cut in a time": (CLEAN[:-30], "line 4: the file ends in the middle"),
@@ -254,6 +258,12 @@ def test_repeats_collapse_to_one_whatever_their_order(trajveil, convert):
     assert convert("\n".join([LINES[0], *rows])) == convert("\n".join([LINES[0], *rows[::-1]]))
     figures = trajveil.json("inspect", "in.csv")
     assert (figures["people"], figures["points"], figures["repeats"]) == (2, 2, 1)
+
+
+@pytest.mark.parametrize(("ids", "people"), [("1234", ["all"] * 4), ("1212", list("1122"))])
+def test_row_numbers_do_not_pass_for_people(convert, ids, people):
+    rows = [f"{number},{1700000009 - i},1,2\n" for i, number in enumerate(ids)]
+    assert column(convert("id,time,lat,lon\n" + "".join(rows)), "user") == people
 
 
 def test_a_row_for_each_trip(trajveil, convert):
