@@ -24,7 +24,10 @@ def trips_between(points: Path, zones: Path, tz: str = "UTC") -> pd.DataFrame:
     trips = pd.read_csv(points, engine="pyarrow").groupby(["user", "trip"], as_index=False)
     first, last = trips.first(), trips.last()
     start = pd.to_datetime(first.time, utc=True).dt.tz_convert(tz).dt
-    ends = {"origin": zone_ids(zones, first.lon, first.lat), "destination": zone_ids(zones, last.lon, last.lat)}
+    ends = {
+        "origin": zone_ids(zones, first.lon, first.lat),
+        "destination": zone_ids(zones, last.lon, last.lat),
+    }
     periods = {"hour": start.hour, "weekday": start.day_name().str[:3], "month": start.month}
     return pd.DataFrame({"user": first.user, **ends, **periods}).dropna()
 

@@ -28,18 +28,26 @@ def accuracy_row(data: str, unit: str, *options: object) -> None:
     for _ in range(RUNS):
         with harness.scratch() as folder:
             harness.trajveil("flows", points, "-o", folder / "out", "--unit", unit, *options)
-            runs.append(judge(read_flows(folder / "out"), trips_between(points, folder / "out/zones.geojson")))
+            runs.append(
+                judge(read_flows(folder / "out"), trips_between(points, folder / "out/zones.geojson"))
+            )
     figures = harness.medians(runs)
     shown = " ".join(option.name if isinstance(option, Path) else str(option) for option in options)
-    harness.row(data, unit, shown, figures["error"], figures["rows"], figures["covered"], round(figures["width"]))
+    harness.row(
+        data, unit, shown, figures["error"], figures["rows"], figures["covered"], round(figures["width"])
+    )
 
 
 def tuned_afterwards(flows: pd.DataFrame, trips: pd.DataFrame) -> float:
     """The error after dropping small counts and scaling the rest, both as the true table makes best."""
-    true = flows.merge(trips.groupby(["origin", "destination"]).size().rename("true").reset_index(), how="left")
+    true = flows.merge(
+        trips.groupby(["origin", "destination"]).size().rename("true").reset_index(), how="left"
+    )
     ranked = true.fillna(0).sort_values("count", ascending=False)
     noisy, exact = ranked["count"].to_numpy(), ranked.true.to_numpy()
-    gains = [np.cumsum(exact - np.abs(scale * noisy - exact)).max(initial=0) for scale in np.geomspace(1, 64, 61)]
+    gains = [
+        np.cumsum(exact - np.abs(scale * noisy - exact)).max(initial=0) for scale in np.geomspace(1, 64, 61)
+    ]
     return float(1 - max(gains) / len(trips))
 
 
@@ -105,7 +113,9 @@ def speed_rows() -> None:
             "inspect": partial(harness.trajveil, "inspect", trips),
             "flows by hour, unit person": partial(flows, "--by", "hour"),
             "flows by hour, unit trip": partial(flows, "--by", "hour", "--unit", "trip"),
-            "flows by hour, weekday and month, unit trip": partial(flows, "--by", "hour,weekday,month", "--unit", "trip"),
+            "flows by hour, weekday and month, unit trip": partial(
+                flows, "--by", "hour,weekday,month", "--unit", "trip"
+            ),
         }
         costs = harness.side_by_side(*contenders.values(), runs=RUNS)
     harness.header("10M trips, 2,000 zones", "seconds", "times inspect", "MB")

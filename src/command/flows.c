@@ -40,6 +40,7 @@ static tv_status prepare(const tv_request *request, tv_flows_release *release, t
     *release = (tv_flows_release){.settings = {zones, request->region, .clock = &request->read.zone},
                                   .tz = request->read.tz};
     TV_TRY(tv_periods_parse(request->ctx, given->by, &release->settings.periods));
+    TV_TRY(tv_check_outside_release(request, "zones", given->zones));
     if (given->zones) return tv_read_zones(request->scope, given->zones, given->zone_id, zones);
     release->cell_metres = given->cell > 0 ? given->cell : USUAL_CELL_METRES;
     return request->region

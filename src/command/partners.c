@@ -48,6 +48,9 @@ static const char SCHEMA[] = "CREATE TABLE blocks (dataset TEXT, k INTEGER, byte
 static tv_status check_settings(const tv_request *request, const partners_settings *settings) {
     if (settings->no_history && settings->history.count)
         return tv_fail(request->ctx, TV_BAD_USAGE, "give --history or --no-history, not both");
+    TV_TRY(tv_check_outside_release(request, "places", settings->places));
+    for (size_t i = 0; i < settings->history.count; i++)
+        TV_TRY(tv_check_outside_release(request, "history", settings->history.items[i]));
     if (!settings->answers) return TV_OK;
     const char *places = settings->places;
     TV_TRY(tv_check_not_replaced(request, "answers", settings->answers, &settings->history));

@@ -40,6 +40,15 @@ tv_status tv_check_private_path(const tv_request *request, const char *option, c
     return tv_check_output_file(request, option, path);
 }
 
+tv_status tv_check_outside_release(const tv_request *request, const char *option, const char *path) {
+    bool within = false;
+    if (path && request->output) TV_TRY(tv_path_within(request->ctx, path, request->output, &within));
+    return within ? tv_fail(request->ctx, TV_BAD_USAGE,
+                            "--%s %s lies in the output %s, which would replace it; choose another output",
+                            option, path, request->output)
+                  : TV_OK;
+}
+
 tv_status tv_check_release_path(const tv_request *request, const tv_result *result, const char *path) {
     TV_SCOPE(scope, request->ctx);
     const char *state;

@@ -178,8 +178,8 @@ static void tell_oddities(const reading *r) {
             second = zones->labels.items[zones->overlap[1]].id;
     if (r->feature > zones->labels.count)
         tv_notice(r->scope->ctx,
-                  "%s: features with the same id count as one zone, so %zu features make %zu zones.", r->path,
-                  r->feature, zones->labels.count);
+                  "%s: features with the same id count as one zone, so %zu features make %zu zone%s.",
+                  r->path, r->feature, zones->labels.count, zones->labels.count == 1 ? "" : "s");
     if (zones->overlap[0] != zones->overlap[1])
         tv_notice(r->scope->ctx,
                   "%s: zones overlap, such as '%.*s' and '%.*s'. A position in several belongs to the first "

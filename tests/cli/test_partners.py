@@ -66,6 +66,7 @@ def test_one_person_alone_is_served_and_is_named_nowhere(trajveil):
         (["--answers", "seen/answers.csv"], "private"),
         (["--history", "old.csv", "--answers", "old.csv"], "would replace an input"),
         (["--history", "old.csv", "--no-history"], "not both"),
+        (["--history", "seen/old.csv"], "lies in the output"),
         (["--area", "1,2,3"], "area"),
     ],
 )

@@ -163,8 +163,12 @@ static tv_status measure_pairs(tv_scope *scope, tv_inquiry *inquiry, const pairi
     TV_TRY(expect_pairs(inquiry, p, expected));
     tv_statistic statistic = {"trips by pair", part * tv_session_share_left(inquiry->session),
                               .cell_count = p->count};
-    return measure_level(scope, inquiry, &tv_flows_pairs_tally, statistic, &inquiry->sizes[TV_SIZE_BY_PAIR],
-                         expected, l);
+    TV_TRY(measure_level(scope, inquiry, &tv_flows_pairs_tally, statistic, &inquiry->sizes[TV_SIZE_BY_PAIR],
+                         expected, l));
+    for (size_t pair = 0; pair < p->count; pair++)
+        if (estimate_cell(l, pair).low >= least_listed(l)) return TV_OK;
+    return tv_inquiry_refuse(inquiry,
+                             "no pair of zones stands out from the noise, so larger zones may help too");
 }
 
 static tv_status list_pairs(tv_scope *scope, tv_inquiry *inquiry, const pairing *p, tv_flows *flows) {
@@ -223,7 +227,7 @@ static tv_status list_periods(tv_scope *scope, tv_inquiry *inquiry, const pairin
     crossing c;
     level l;
     TV_TRY(choose_crossing(inquiry, p, &c));
-    if (!c.rows.count) return TV_OK;
+
     tv_statistic statistic = {"trips by pair and period", tv_session_share_left(inquiry->session),
                               .cell_count = (size_t)c.rows.count * c.columns.count};
     TV_TRY(measure_level(inquiry->scope, inquiry, &tv_flows_periods_tally, statistic,
@@ -281,8 +285,7 @@ tv_status tv_measure_flows(tv_scope *scope, tv_session *session, const tv_flows_
     *flows = (tv_flows){.paired_zones = p.zones.count};
     TV_TRY((settings->periods.count ? list_periods : list_pairs)(scope, &inquiry, &p, flows));
     if (!flows->rows.count)
-        return tv_inquiry_refuse(
-            &inquiry, "no row stands out from the noise, so larger zones or fewer periods may help too");
+        return tv_inquiry_refuse(&inquiry, "no row stands out from the noise, so fewer periods may help too");
     if (inquiry.head.extra_count) qsort(flows->rows.items, flows->rows.count, sizeof(tv_flow), compare_flows);
     return TV_OK;
 }

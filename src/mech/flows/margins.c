@@ -7,9 +7,6 @@ enum { NEIGHBOURS = 8 };
 
 /* Margins are no whole numbers, so they are shrunk on a scale on which whole numbers are fine steps. */
 static const double SHRUNK_DEVIATION = 64;
-/* In deviations. Noise alone passes it in one zone of 100,000 with Laplace noise, and far less with Gaussian.
- */
-static const double STANDS_OUT_LAPLACE = 7.5, STANDS_OUT_GAUSSIAN = 5;
 
 /* For each zone, the mean of the values in the zones nearest to it. */
 static tv_status mean_around(const tv_inquiry *inquiry, const double *values, float *means) {
@@ -65,16 +62,12 @@ static tv_status ask_margins(tv_inquiry *inquiry, const float *zone_weights, con
     return tv_inquire(inquiry->scope, inquiry, &tv_flows_margins_tally, statistics, TV_MARGINS, noisy);
 }
 
-/* Zones that stand out alone, or whose surroundings do. */
+/* A zone is expected to be like those around it, as far as they stand out from the noise. */
 static tv_status estimate_zones(tv_inquiry *inquiry, tv_noisy *noisy, float *expected) {
-    double most = 0, noise_around = noisy->deviation / sqrt(NEIGHBOURS);
+    double noise_around = noisy->deviation / sqrt(NEIGHBOURS);
     TV_TRY(mean_around(inquiry, noisy->values, expected));
-    for (size_t zone = 0; zone < inquiry->zone_count; zone++) {
-        most = fmax(most, fmax(noisy->values[zone] / noisy->deviation, expected[zone] / noise_around));
+    for (size_t zone = 0; zone < inquiry->zone_count; zone++)
         expected[zone] = (float)fmax(expected[zone] - noise_around, noise_around / 4);
-    }
-    if (most < (inquiry->gaussian ? STANDS_OUT_GAUSSIAN : STANDS_OUT_LAPLACE))
-        return tv_inquiry_refuse(inquiry, "no zone stands out from the noise, so larger zones may help too");
     TV_TRY(shrink_margin(inquiry, noisy, expected, 0.5));
     for (size_t zone = 0; zone < inquiry->zone_count; zone++)
         inquiry->busy_zones +=
