@@ -113,7 +113,7 @@ static json_t *results_of(const tv_flows_release *release) {
                      "intervals",
                      "A count is an estimate from its own noisy measurement and from noisy totals of zones, "
                      "distances and periods. "
-                     "Where it is small beside the noise it rests mostly on those totals. About 95 in 100 "
+                     "Where it is small beside the noise it rests mostly on those totals. At least 9 in 10 "
                      "true counts lie from low to high.",
                      "absent_rows", absent_rows_text(release), "clipping", clipping_text(release));
 }

@@ -223,6 +223,12 @@ static tv_status choose_crossing(tv_inquiry *inquiry, const pairing *p, crossing
     return TV_OK;
 }
 
+/* No period has more trips than its pair, unless its own interval insists. */
+static tv_estimate within_whole(tv_estimate part, tv_estimate whole) {
+    if (part.low > whole.value) return part;
+    return (tv_estimate){TV_MIN(part.value, whole.value), part.low, TV_MIN(part.high, whole.high)};
+}
+
 static tv_status list_periods(tv_scope *scope, tv_inquiry *inquiry, const pairing *p, tv_flows *flows) {
     crossing c;
     level l;
@@ -235,8 +241,7 @@ static tv_status list_periods(tv_scope *scope, tv_inquiry *inquiry, const pairin
     for (size_t row = 0, cell = 0; row < c.rows.count; row++) {
         uint64_t key = key_of_pair(p, c.rows.chosen[row]);
         for (size_t column = 0; column < c.columns.count; column++) {
-            tv_estimate e = estimate_cell(&l, cell++);
-            e.high = TV_CLAMP(c.totals[row].high, e.value, e.high); /* no part exceeds the whole */
+            tv_estimate e = within_whole(estimate_cell(&l, cell++), c.totals[row]);
             if (e.value >= c.least_listed) TV_TRY(list_cell(scope, e, key, c.columns.chosen[column], flows));
         }
     }

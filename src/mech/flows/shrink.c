@@ -9,6 +9,9 @@ enum { MOST_POINTS = 160, CLASSES = 80, LOWEST_OCTAVE = -14, ROUNDS = 15 };
 
 /* The model's own word counts as much as this many cells of a class. */
 static const double MODEL_CELLS = 20;
+/* A few cells that noise threw far must not vouch for each other, so each is judged without this many like
+ * it. */
+static const double LEFT_OUT = 4;
 /* The ways in which true counts may scatter around the model: by these spreads, and with these shares of
  * empty cells. */
 static const double SPREADS[] = {0.13, 0.22, 0.33, 0.48, 0.66}, EMPTY_SHARES[] = {0, 0.15, 0.5, 0.85};
@@ -17,7 +20,7 @@ enum { SHAPES = TV_COUNT(SPREADS) * TV_COUNT(EMPTY_SHARES) };
 static const double KINSHIP = 0.85;
 /* In deviations: about 80% of either noise lies within this. */
 static const double NOISE_REACH = 1.25;
-static const double WILD_SHARE = 0.02, TAIL = 0.025;
+static const double WILD_SHARE = 0.01, TAIL = 0.025;
 
 typedef struct {
     double cells, expected, noisy; /* sums */
@@ -126,13 +129,15 @@ static void model_prior(const tv_shrinker *s, const cell_class *c, double *prior
         for (size_t p = 0; p < s->points; p++) prior[p] += odds[shape] / total * c->shapes[shape][p];
 }
 
-/* Shares a cell of the bin out over the points, by the model and by where all other cells of the class are
- * thought to lie. With its own share left in, a cell that noise threw far would vouch for itself. */
-static void reassign(const tv_shrinker *s, size_t bin, double cells, double *crowd, double *shares) {
+/* Shares a cell of the bin out over the points, by the model and by where the other cells of the class are
+ * thought to lie. */
+static void reassign(const tv_shrinker *s, size_t bin, double cells, const double *model, double *crowd,
+                     double *shares) {
     double fresh[MOST_POINTS], total = 1e-200;
 #pragma omp simd reduction(+ : total)
     for (size_t p = 0; p < s->points; p++)
-        total += fresh[p] = TV_MAX(crowd[p] - shares[p], 1e-30) * s->likelihood[bin][p];
+        total += fresh[p] =
+            (MODEL_CELLS * model[p] + TV_MAX(crowd[p] - LEFT_OUT * shares[p], 0)) * s->likelihood[bin][p];
     for (size_t p = 0; p < s->points; p++) {
         crowd[p] += cells * (fresh[p] * (1 / total) - shares[p]);
         shares[p] = fresh[p] * (1 / total);
@@ -149,9 +154,8 @@ static double quantile(const tv_shrinker *s, const double *shares, double left) 
 }
 
 static void fit_class(tv_shrinker *s, cell_class *c) {
-    double model[MOST_POINTS] = {0}, crowd[MOST_POINTS];
+    double model[MOST_POINTS] = {0}, crowd[MOST_POINTS] = {0};
     model_prior(s, c, model);
-    for (size_t p = 0; p < s->points; p++) crowd[p] = MODEL_CELLS * model[p];
     for (size_t bin = 0; bin <= BINS; bin++) {
         if (c->in_bin[bin] == 0) continue;
         double chance = chance_of_bin(s, model, bin) + 1e-200;
@@ -162,7 +166,7 @@ static void fit_class(tv_shrinker *s, cell_class *c) {
     }
     for (int round = 0; round < ROUNDS; round++)
         for (size_t bin = 0; bin <= BINS; bin++)
-            if (c->in_bin[bin] > 0) reassign(s, bin, c->in_bin[bin], crowd, s->shares[bin]);
+            if (c->in_bin[bin] > 0) reassign(s, bin, c->in_bin[bin], model, crowd, s->shares[bin]);
     for (size_t bin = 0; bin < BINS; bin++)
         if (c->in_bin[bin] > 0)
             c->estimates[bin] =

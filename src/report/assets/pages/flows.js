@@ -1,6 +1,6 @@
 /* data.zones: { id, centre, rings }. data.rows: origin, destination, period, count, low and high of each, largest first. */
 tv.page({ title: "Trips between zones", lead: "How many trips went from each zone to each other." }, (main, data, receipt) => {
-  const MOST_LINES = 150;
+  const MOST_LINES = 80;
   const KINDS = {
     hour: Array.from({ length: 24 }, (_, hour) => `${String(hour).padStart(2, "0")}:00`),
     weekday: "Mon Tue Wed Thu Fri Sat Sun".split(" "),
@@ -54,7 +54,7 @@ tv.page({ title: "Trips between zones", lead: "How many trips went from each zon
   const map = tv.map(mapSection, { label: "Flows between zones" });
   const legend = tv.legend(mapSection, []);
   const periodColumn = (kind) => ({ label: kind[0].toUpperCase() + kind.slice(1), value: kind, format: (value) => KINDS[kind][value] });
-  const table = tv.table(tv.section(main, "Table", "The rows on the map, each with its 95% interval."), {
+  const table = tv.table(tv.section(main, "Table", "The rows on the map, each with its interval."), {
     columns: [
       { label: "Origin", value: (row) => zones[row.origin].id },
       { label: "Destination", value: (row) => zones[row.destination].id },
