@@ -1,6 +1,6 @@
 #include "mech/publish/clusters.h"
 
-static const double LEAST_GAP_METRES = 150, LEAST_SPREAD_METRES = 500, SHORTEST_BAND_METRES = 300;
+static const double LEAST_GAP_METRES = 150, LEAST_SPREAD_METRES = 500;
 enum { ROUNDS_FOR_A_PERIOD = 3 };
 
 static size_t nearest_of(const tv_xy *centres, size_t count, tv_xy point) {
@@ -50,10 +50,14 @@ static tv_status find_districts(tv_context *ctx, tv_clusters *clusters) {
 
 static void measure_distances(tv_clusters *clusters) {
     double mean_square = 0;
+    for (size_t c = 0; c < clusters->count; c++) {
+        clusters->middle.x += clusters->weight[c] * clusters->pooled[c].x;
+        clusters->middle.y += clusters->weight[c] * clusters->pooled[c].y;
+    }
     for (size_t a = 0; a < clusters->count; a++)
         for (size_t b = 0; b <= a; b++) {
             double distance = tv_xy_distance(clusters->pooled[a], clusters->pooled[b]);
-            double band = 2 * log2(fmax(1, distance / SHORTEST_BAND_METRES));
+            double band = 2 * log2(fmax(1, distance / TV_SHORTEST_BAND_METRES));
             clusters->band[a][b] = clusters->band[b][a] = (uint8_t)fmin(band, TV_BANDS - 1);
             mean_square += 2 * clusters->weight[a] * clusters->weight[b] * distance * distance;
         }
@@ -92,6 +96,9 @@ tv_status tv_find_clusters(tv_context *ctx, const tv_density *density, size_t ti
     weigh(clusters, density);
     TV_TRY(find_districts(ctx, clusters));
     measure_distances(clusters);
+    for (size_t t = 0; t < timestamps; t++)
+        for (int k = 0; k < TV_WAVES; k++)
+            clusters->wave[t][k] = (float)cos(M_PI * k * ((double)t + 0.5) / (double)timestamps);
     return fit_periods(ctx, density, clusters);
 }
 

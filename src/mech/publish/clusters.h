@@ -5,6 +5,7 @@
 
 /* A route is one byte for each timestamp: a cluster, or this. */
 enum { TV_ABSENT = 255, TV_MOST_CLUSTERS = 160, TV_MOST_DISTRICTS = 40, TV_BANDS = 24 };
+enum { TV_WAVES = 4 };
 
 /* A cluster keeps its number over the timestamps, though its centre may shift. Districts are groups of
  * clusters, for figures that would drown in noise cluster by cluster. */
@@ -14,9 +15,18 @@ typedef struct {
     double weight[TV_MOST_CLUSTERS]; /* on the grid; sums to 1 */
     uint8_t district[TV_MOST_CLUSTERS];
     uint8_t band[TV_MOST_CLUSTERS][TV_MOST_CLUSTERS]; /* of the distance between two, on a log scale */
-    double spread;                                    /* the typical distance between two people */
+    tv_xy middle;
+    double spread; /* the typical distance between two people */
     float x[TV_MOST_PERIODS][TV_MOST_CLUSTERS], y[TV_MOST_PERIODS][TV_MOST_CLUSTERS];
+    float wave[TV_MOST_TIMESTAMPS][TV_WAVES]; /* cosines of 0, 1, 2... half turns over the timestamps */
 } tv_clusters;
+
+#define TV_SHORTEST_BAND_METRES 300.0
+
+/* The middle of a band; two bands make a doubling. */
+static inline double tv_band_metres(size_t band) {
+    return TV_SHORTEST_BAND_METRES * exp2(((double)band + 0.5) / 2);
+}
 
 static inline tv_xy tv_cluster_centre(const tv_clusters *clusters, size_t timestamp, uint8_t cluster) {
     size_t period = tv_period_of(timestamp, clusters->timestamp_count, clusters->period_count);

@@ -9,7 +9,9 @@ enum { EACH, HAAR, NEARNESS, STATISTICS };
 enum { FEWEST_ROUTES = 24 };
 
 /* Of what is left. */
-static const double HAAR_PART = 0.2, NEARNESS_PART = 0.06, PEOPLE_PER_DEVIATION = 2.5;
+static const double HAAR_PART = 0.2, NEARNESS_PART = 0.06;
+/* On an average route: at least this many people, and this many for each deviation of the noise. */
+static const double PEOPLE_PER_ROUTE = 5, PEOPLE_PER_DEVIATION = 0.6;
 
 typedef struct {
     tv_day_rules rules;
@@ -42,8 +44,8 @@ static double share_of_each(const tv_study *study) {
 
 size_t tv_countable_routes(const tv_study *study) {
     double deviation = tv_session_deviation(study->session, share_of_each(study));
-    return (size_t)TV_CLAMP(study->census.people / fmax(5, PEOPLE_PER_DEVIATION * deviation), FEWEST_ROUTES,
-                            TV_MOST_ROUTES);
+    return (size_t)TV_CLAMP(study->census.people / fmax(PEOPLE_PER_ROUTE, PEOPLE_PER_DEVIATION * deviation),
+                            FEWEST_ROUTES, TV_MOST_ROUTES);
 }
 
 static tv_status combine(tv_scope *scope, const tv_noisy *each, const tv_noisy *haar,

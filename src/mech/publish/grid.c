@@ -3,16 +3,22 @@
  */
 #include "mech/publish/grid.h"
 
+#include <stdlib.h>
+
 enum { TOP_CELLS = 256, MOST_SPLIT = 64, MOST_CELLS = 3000 };
 
 static const double FINEST_METRES = 40, CITY_METRES = 100000;
-/* In deviations: what keeps a top cell for another look, and what it must show in the end. */
-static const double WORTH_A_LOOK = 1.7, REAL = 4.5;
+/* In deviations: what keeps a top cell for another look, what one next to a real one must show in the end,
+ * and what a part of a cell must. */
+static const double WORTH_A_LOOK = 1.7, LIKELY = 3.3, STANDS_OUT = 2;
+/* The power of its weight by which a top cell is played down; k-means gets most of that back. */
+static const double EMPHASIS = 0.7, RESTORED = 0.7;
 /* The weight, in deviations, for each part of a split; and the people, likewise, for each period. */
 static const double PER_CELL = 1.5, PER_PERIOD = 400;
 
 typedef struct {
     float west, south, columns_per_metre, rows_per_metre;
+    float emphasis;
     uint32_t columns, rows, first_child; /* no columns: not split */
 } node;
 
@@ -36,7 +42,7 @@ static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
         size_t period = plan->period_count > 1
                             ? tv_period_of(at->timestamp, plan->rules.times.count, plan->period_count)
                             : 0;
-        tv_add(bins, period * plan->leaf_count + index - plan->first_leaf, 1);
+        tv_add(bins, period * plan->leaf_count + index - plan->first_leaf, tv_square(nodes[index].emphasis));
     }
     return TV_OK;
 }
@@ -63,6 +69,7 @@ typedef struct {
     size_t first_leaf, top_end; /* the newest level starts here; the first ends here */
     tv_noisy newest;
     double scale; /* brings the newest level's values to the units of the first */
+    double real;  /* the deviations that noise hardly ever reaches in any top cell */
 } tree;
 
 static size_t child_count(const node *parent) {
@@ -83,24 +90,68 @@ static tv_status split(tree *grid, size_t index, double parts) {
     for (uint32_t row = 0; row < copy.rows; row++)
         for (uint32_t column = 0; column < copy.columns; column++) {
             TV_PUSH(grid->scope, grid->nodes,
-                    (node){(float)(copy.west + column * size.x), (float)(copy.south + row * size.y)});
+                    (node){(float)(copy.west + column * size.x), (float)(copy.south + row * size.y),
+                           .emphasis = copy.emphasis});
             TV_PUSH(grid->scope, grid->estimates, (estimate){size});
         }
     return TV_OK;
 }
 
-/* Splits the newest level, and gives the weight of what was kept. */
-static tv_status deepen(tree *grid, double deviation, size_t periods, double *kept) {
+static bool are_neighbours(const tree *grid, size_t a, size_t b) {
+    int columns = (int)grid->nodes.items->columns, one = (int)a - 1, other = (int)b - 1;
+    return abs(one % columns - other % columns) <= 1 && abs(one / columns - other / columns) <= 1;
+}
+
+/* However large epsilon is, the noise is taken to be at least one unit, so a few people never make a place.
+ */
+static double deviations_in(const tree *grid, size_t cell) {
+    return grid->estimates.items[cell].weight / sqrt(grid->estimates.items[cell].variance + 1);
+}
+
+/* Beyond doubt, as a whole or by one of its parts. */
+static bool is_real(const tree *grid, size_t cell) {
+    const node *top = &grid->nodes.items[cell];
+    double whole = deviations_in(grid, cell), best = whole;
+    for (size_t i = 0; i < child_count(top); i++)
+        best = fmax(best, deviations_in(grid, top->first_child + i));
+    return whole > LIKELY && best > grid->real;
+}
+
+static bool is_near_real(const tree *grid, size_t cell) {
+    for (size_t other = 1; other < grid->top_end; other++)
+        if (are_neighbours(grid, cell, other) && is_real(grid, other)) return true;
+    return false;
+}
+
+/* The centre has weight to spare, so from here on a unit that goes to the outskirts puts most of its weight
+ * there. Drops the top cells that are not worth a look, and restates the others as they will now weigh. */
+static void emphasise_outskirts(tree *grid) {
+    double deviation = grid->newest.deviation, before = 0, after = 0;
+    for (size_t i = 1; i < grid->top_end; i++) {
+        double weight = fmax(0, grid->estimates.items[i].weight);
+        bool worth = weight > WORTH_A_LOOK * deviation || is_near_real(grid, i);
+        float *emphasis = &grid->nodes.items[i].emphasis;
+        *emphasis = worth ? (float)pow(weight + 2 * deviation, -EMPHASIS) : 0;
+        if (worth) before += weight, after += weight * *emphasis;
+    }
+    for (size_t i = 1; after && i < grid->top_end; i++) {
+        double emphasis = grid->nodes.items[i].emphasis *= (float)(before / after);
+        grid->estimates.items[i].weight *= emphasis;
+        grid->estimates.items[i].variance *= emphasis * emphasis;
+    }
+}
+
+/* Splits the newest level, and gives its weight. */
+static tv_status deepen(tree *grid, double deviation, double *total) {
     size_t begin = grid->first_leaf, end = grid->nodes.count;
-    double least = (end == grid->top_end ? WORTH_A_LOOK : 0) * sqrt(grid->estimates.items[begin].variance);
-    *kept = 0;
-    for (size_t i = begin; i < end; i++)
-        if (grid->estimates.items[i].weight > least) *kept += grid->estimates.items[i].weight;
-    double per_cell = fmax(PER_CELL * deviation * grid->scale * sqrt((double)periods), *kept / MOST_CELLS);
+    *total = 0;
+    for (size_t i = begin; i < end; i++) *total += grid->estimates.items[i].weight;
+    double per_cell = fmax(PER_CELL * deviation * grid->scale, *total / MOST_CELLS);
     for (size_t i = begin; i < end; i++) {
-        double weight = grid->estimates.items[i].weight;
-        if (weight > least || end > grid->top_end)
-            TV_TRY(split(grid, i, TV_CLAMP(weight / per_cell, 1, MOST_SPLIT)));
+        double parts = grid->estimates.items[i].weight / per_cell;
+        /* A top cell has yet to prove itself, and many parts would thin out the evidence. */
+        if (i < grid->top_end) parts = fmin(parts, deviations_in(grid, i) / PER_CELL);
+        if (grid->nodes.items[i].emphasis) TV_TRY(split(grid, i, TV_CLAMP(parts, 1, MOST_SPLIT)));
     }
     grid->first_leaf = end;
     return TV_OK;
@@ -146,26 +197,28 @@ static void gather(tree *grid) {
     }
 }
 
-/* The nearest weights that are not negative and sum to `total`. */
+/* Shares `total` among the parts by how far they stand out from the noise; if none does, the best gets all.
+ */
 static void share_out(estimate *parts, size_t count, double total) {
-    double cut = total > 0 ? -INFINITY : INFINITY;
-    for (size_t above = count + 1, before = 0; total > 0 && above != before;) {
-        double sum = 0;
-        before = above, above = 0;
-        for (size_t i = 0; i < count; i++)
-            if (parts[i].weight > cut) sum += parts[i].weight, above++;
-        if (above) cut = fmax(cut, (sum - total) / (double)above);
+    size_t best = 0;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        if (parts[i].weight > parts[best].weight) best = i;
+    for (size_t i = 0; i < count; i++) {
+        double weight = parts[i].weight, noise = tv_square(STANDS_OUT) * parts[i].variance;
+        sum += parts[i].weight = weight > sqrt(noise) ? weight - noise / weight : 0;
     }
-    for (size_t i = 0; i < count; i++) parts[i].weight = fmax(0, parts[i].weight - cut);
+    if (count && !sum) sum = parts[best].weight = 1;
+    for (size_t i = 0; i < count; i++) parts[i].weight *= total / sum;
 }
 
 static void make_consistent(tree *grid) {
     gather(grid);
     estimate *estimates = grid->estimates.items;
+    for (size_t i = 1; i < grid->top_end; i++)
+        if (deviations_in(grid, i) < LIKELY || !is_near_real(grid, i)) estimates[i].weight = 0;
     for (size_t i = 1; i < grid->first_leaf; i++) {
         const node *parent = &grid->nodes.items[i];
-        if (i < grid->top_end && estimates[i].weight < REAL * sqrt(estimates[i].variance))
-            estimates[i].weight = 0;
         share_out(estimates + parent->first_child, child_count(parent), estimates[i].weight);
     }
 }
@@ -179,15 +232,16 @@ static tv_status collect(tv_scope *scope, const tree *grid, tv_density *density)
     for (size_t i = 0; i < leaves; i++) {
         if (!(leaf[i].weight > 0)) continue;
         const node *corner = &grid->nodes.items[grid->first_leaf + i];
+        double plain = pow(corner->emphasis, RESTORED);
         density->cells[cell] = (tv_weighted_point){
-            {corner->west + leaf[i].size.x / 2, corner->south + leaf[i].size.y / 2}, leaf[i].weight};
+            {corner->west + leaf[i].size.x / 2, corner->south + leaf[i].size.y / 2}, leaf[i].weight / plain};
         /* A period departs from the pooled weight only as far as it stands out from the noise. */
         for (size_t period = 0; period < periods; period++) {
             double pooled = leaf[i].weight / (double)periods,
                    noise = 2 * grid->newest.deviation * grid->scale;
             double own = grid->newest.values[period * leaves + i] * grid->scale;
             density->period_weight[period * density->count + cell] =
-                fmax(pooled / 1000, TV_CLAMP(pooled, own - noise, own + noise));
+                fmax(pooled / 1000, TV_CLAMP(pooled, own - noise, own + noise)) / plain;
         }
         cell++;
     }
@@ -205,14 +259,15 @@ tv_status tv_measure_density(tv_scope *scope, const tv_study *study, double part
     *density = (tv_density){.period_count = (size_t)TV_CLAMP(
                                 periods, 1, (double)TV_MIN(study->rules.times.count, TV_MOST_PERIODS))};
 
-    tree grid = {scratch, .first_leaf = 1};
-    TV_PUSH(scratch, grid.nodes, (node){(float)(-size.x / 2), (float)(-size.y / 2)});
+    tree grid = {scratch, .first_leaf = 1, .real = tv_is_gaussian(study) ? 4.5 : 6};
+    TV_PUSH(scratch, grid.nodes, (node){(float)(-size.x / 2), (float)(-size.y / 2), .emphasis = 1});
     TV_PUSH(scratch, grid.estimates, (estimate){size});
     TV_TRY(split(&grid, 0, TOP_CELLS));
     grid.top_end = grid.nodes.count;
     for (int level = 0; level < levels; level++) {
         size_t level_periods = level + 1 == levels ? density->period_count : 1;
-        if (level) TV_TRY(deepen(&grid, deviation, level_periods, &kept));
+        if (level == 1) emphasise_outskirts(&grid);
+        if (level) TV_TRY(deepen(&grid, deviation * sqrt((double)level_periods), &kept));
         if (grid.first_leaf == grid.nodes.count) return TV_OK;
         TV_TRY(measure_level(&grid, study, part, level_periods, kept));
     }

@@ -1,12 +1,16 @@
 #include "mech/publish/habits.h"
 
-enum { VISITS, PRESENCE, ACTIONS, BANDS, LINKS, TAKEN, STATISTICS };
+enum { VISITS, PRESENCE, ACTIONS, BANDS, LINKS, DRIFT, SWAY, KINDS, TAKEN, STATISTICS };
 
-static const double PARTS[STATISTICS] = {0.13, 0.11, 0.08, 0.05, 0.06, 0.04};
+/* Of the budget. */
+static const double PARTS[STATISTICS] = {
+    [VISITS] = 0.11, [PRESENCE] = 0.08, [ACTIONS] = 0.06, [BANDS] = 0.05, [LINKS] = 0.05,
+    [DRIFT] = 0.03,  [SWAY] = 0.09,     [KINDS] = 0.06,   [TAKEN] = 0.04};
 
 typedef struct {
     tv_day_rules rules;
     tv_clusters clusters;
+    double stress[TV_BANDS]; /* the weight of a move; long ones are rare, and matter most */
     bool lists_routes;
 } habits_plan;
 
@@ -27,10 +31,14 @@ static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
         tv_add(&bins[VISITS], 2 * to + (action == TV_STAY), 1);
         tv_add(&bins[PRESENCE], t * districts + clusters->district[to], 1);
         if (from == TV_ABSENT || from == to) continue;
-        tv_add(&bins[BANDS], clusters->band[from][to], 1);
+        tv_add(&bins[BANDS], clusters->band[from][to], plan->stress[clusters->band[from][to]]);
         if (action == TV_MOVE)
             tv_add(&bins[LINKS], clusters->district[from] * districts + clusters->district[to], 1);
     }
+    tv_shape shape = tv_shape_of(clusters, day);
+    for (size_t i = 0; i < TV_LAGS; i++) tv_add(&bins[DRIFT], i, shape.drift[i]);
+    for (size_t i = 0; i < TV_SWAYS; i++) tv_add(&bins[SWAY], i, shape.sway[i]);
+    for (size_t i = 0; i < TV_KINDS; i++) tv_add(&bins[KINDS], i, shape.kind[i]);
     return plan->lists_routes ? tv_add_key(&bins[TAKEN], route, 1) : TV_OK;
 }
 
@@ -56,7 +64,7 @@ void tv_habits_resolution(const tv_study *study, size_t *clusters, size_t *distr
     double noise = tv_study_deviation(study, PARTS[PRESENCE]) * apart(study, census->most_present);
     *clusters =
         (size_t)fmin(3.2 * sqrt(census->people / tv_study_deviation(study, PARTS[VISITS])), TV_MOST_CLUSTERS);
-    *districts = (size_t)TV_CLAMP(1.5 * sqrt(present / noise), 4, TV_MOST_DISTRICTS);
+    *districts = (size_t)TV_CLAMP(2 * sqrt(present / noise), 4, TV_MOST_DISTRICTS);
 }
 
 tv_status tv_measure_habits(const tv_study *study, const tv_clusters *clusters, tv_habits *habits) {
@@ -64,6 +72,7 @@ tv_status tv_measure_habits(const tv_study *study, const tv_clusters *clusters, 
     TV_ALLOC(study->scope, plan, 1);
     plan->rules = study->rules;
     plan->clusters = *clusters;
+    for (size_t b = 0; b < TV_BANDS; b++) plan->stress[b] = sqrt(tv_band_metres(b) / clusters->spread);
     plan->lists_routes = tv_session_privacy(study->session).delta > 0;
     size_t timestamps = clusters->timestamp_count, districts = clusters->district_count;
     double present = study->census.most_present, moves = scattered(study, study->census.most_moves);
@@ -77,6 +86,9 @@ tv_status tv_measure_habits(const tv_study *study, const tv_clusters *clusters, 
                      timestamps * TV_MOODS * TV_ACTIONS},
         [BANDS] = {"lengths of moves", 0, moves, TV_CLIP, TV_BANDS},
         [LINKS] = {"moves between districts", 0, moves, TV_CLIP, districts * districts},
+        [DRIFT] = {"distance covered over several steps", 0, 1, TV_CLIP, TV_LAGS},
+        [SWAY] = {"slow swings of position", 0, 1, TV_CLIP, TV_SWAYS},
+        [KINDS] = {"range and remoteness of days", 0, 1, TV_CLIP, TV_KINDS},
         [TAKEN] = {"routes that many took", 0, 1, TV_CLIP, .key_size = timestamps,
                    .most_keys = study->rules.most_days, .delta_share = 0.5},
     };
@@ -84,7 +96,8 @@ tv_status tv_measure_habits(const tv_study *study, const tv_clusters *clusters, 
     tv_noisy noisy[STATISTICS] = {0};
     tv_query query = {&tv_publish_habits_tally, plan, sizeof *plan, statistics, TAKEN + plan->lists_routes};
     TV_TRY(tv_measure(study->scope, study->session, &query, noisy));
-    *habits =
-        (tv_habits){noisy[VISITS], noisy[PRESENCE], noisy[ACTIONS], noisy[BANDS], noisy[LINKS], noisy[TAKEN]};
+    for (size_t b = 0; b < TV_BANDS; b++) noisy[BANDS].values[b] /= plan->stress[b];
+    *habits = (tv_habits){noisy[VISITS], noisy[PRESENCE], noisy[ACTIONS], noisy[BANDS], noisy[LINKS],
+                          noisy[DRIFT],  noisy[SWAY],     noisy[KINDS],   noisy[TAKEN]};
     return TV_OK;
 }

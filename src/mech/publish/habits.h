@@ -1,7 +1,7 @@
 /* Step 3, the measurements: how people move between clusters, and the routes that many took exactly. */
 #pragma once
 
-#include "mech/publish/clusters.h"
+#include "mech/publish/shape.h"
 
 /* What the model remembers of a day so far. A base is the first cluster of the day, which is often home. */
 typedef enum { TV_UNSEEN, TV_GONE, TV_APPEARED, TV_AT_BASE, TV_ARRIVED, TV_SETTLED, TV_MOODS } tv_mood;
@@ -31,12 +31,13 @@ static inline tv_action tv_walk_to(tv_walker *walker, uint8_t next) {
 
 /* Each is a number of people, summed over the timestamps unless it has one. */
 typedef struct {
-    tv_noisy visits;   /* [cluster][came, stayed] */
-    tv_noisy presence; /* [timestamp][district] */
-    tv_noisy actions;  /* [mood][action][timestamp]; staying absent is not counted */
-    tv_noisy bands;    /* [band] of each change of cluster */
-    tv_noisy links;    /* [district][district] of each TV_MOVE */
-    tv_noisy taken;    /* the routes that cleared the threshold; none at delta 0 */
+    tv_noisy visits;             /* [cluster][came, stayed] */
+    tv_noisy presence;           /* [timestamp][district] */
+    tv_noisy actions;            /* [mood][action][timestamp]; staying absent is not counted */
+    tv_noisy bands;              /* [band] of each change of cluster */
+    tv_noisy links;              /* [district][district] of each TV_MOVE */
+    tv_noisy drift, sway, kinds; /* see tv_shape */
+    tv_noisy taken;              /* the routes that cleared the threshold; none at delta 0 */
 } tv_habits;
 
 /* Chooses the numbers of clusters and districts that the habits will be able to tell apart. */

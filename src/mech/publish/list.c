@@ -7,10 +7,12 @@
 
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "mech/publish/likeness.h"
 #include "mech/publish/margins.h"
-#include "mech/publish/nearest.h"
 
-enum { ROUNDS = 3, DAYS_PER_FILLER = 12, FEWEST_DAYS = 2048, MOST_SIGHTINGS = 1 << 20 };
+enum { SWEEPS = 10, DAYS_PER_FILLER = 8, FEWEST_DAYS = 2048, MOST_SIGHTINGS = 1 << 20 };
+/* How freely a drawn day is reweighted, and how much being central counts against fitting the margins. */
+static const double DAY_VARIANCE = 2, CENTRALITY = 1.5;
 
 typedef struct {
     tv_scope *scope;
@@ -64,15 +66,37 @@ static tv_status pool_days(chooser *c, tv_routes drawn) {
     return TV_OK;
 }
 
+/* Makes up for what the model cannot remember, by weighting its days to fit the margins. */
+static tv_status weigh_days(chooser *c) {
+    tv_belief *beliefs;
+    TV_ALLOC(c->scope, beliefs, c->days.count);
+    for (size_t i = 0; i < c->days.count; i++) {
+        double people = c->people[i];
+        beliefs[i] = (tv_belief){people, people * people * DAY_VARIANCE, people / 20,
+                                 i < c->fixed ? people : INFINITY};
+        if (i < c->fixed) beliefs[i].low = people;
+        tv_margins_add(&c->margins, &c->prints[i], beliefs[i].people = people);
+    }
+    for (int sweep = 0; sweep < SWEEPS; sweep++)
+        for (size_t i = 0; i < c->days.count; i++)
+            tv_margins_step(&c->margins, &c->prints[i], &beliefs[i], 0, 0);
+    for (size_t i = 0; i < c->days.count; i++)
+        tv_margins_add(&c->margins, &c->prints[i], -(c->people[i] = beliefs[i].people));
+    return TV_OK;
+}
+
 /* Takes days at even steps of their people, in order of prefix. */
 static tv_status seed(chooser *c, size_t filler_count) {
     size_t *order, count = c->days.count - c->fixed;
-    double total = 0;
+    double total = 0, drawn = 0;
     TV_ALLOC(c->scope, order, count);
-    for (size_t i = 0; i < count; i++) order[i] = c->fixed + i, total += c->people[order[i]];
+    for (size_t day = 0; day < c->days.count; day++) {
+        total += c->people[day];
+        if (day >= c->fixed) order[day - c->fixed] = day, drawn += c->people[day];
+    }
     qsort_r(order, count, sizeof *order, by_prefix, c);
     for (; c->count < c->fixed; c->count++) c->entry[c->count] = c->count;
-    double step = c->model->census.people / (double)filler_count, passed = fmax(step / 2, step - total / 2);
+    double step = total / (double)filler_count, passed = fmax(step / 2, step - drawn / 2);
     for (size_t i = 0; i < count && c->count < c->fixed + filler_count; i++) {
         if ((passed += c->people[order[i]]) < step) continue;
         c->entry[c->count++] = order[i];
@@ -110,9 +134,8 @@ typedef struct {
     double present, x, y, square;
 } moments;
 
-static tv_xy centre_in_spreads(const chooser *c, size_t timestamp, uint8_t cluster) {
+static tv_xy centre_in_spreads(const chooser *c, uint8_t cluster) {
     const tv_clusters *clusters = c->model->clusters;
-    (void)timestamp;
     return (tv_xy){clusters->pooled[cluster].x / clusters->spread,
                    clusters->pooled[cluster].y / clusters->spread};
 }
@@ -121,7 +144,7 @@ static void add_moments(const chooser *c, size_t day, moments *sums) {
     const uint8_t *route = day_at(c, day);
     for (size_t t = 0; t < c->timestamps; t++) {
         if (route[t] == TV_ABSENT) continue;
-        tv_xy at = centre_in_spreads(c, t, route[t]);
+        tv_xy at = centre_in_spreads(c, route[t]);
         double people = c->people[day];
         sums[t].present += people, sums[t].x += people * at.x, sums[t].y += people * at.y;
         sums[t].square += people * (at.x * at.x + at.y * at.y);
@@ -137,7 +160,7 @@ static double remoteness(const chooser *c, size_t day, const moments *sums, doub
             total += sums[t].present;
             continue;
         }
-        tv_xy at = centre_in_spreads(c, t, route[t]);
+        tv_xy at = centre_in_spreads(c, route[t]);
         total += people - sums[t].present + sums[t].square - 2 * (at.x * sums[t].x + at.y * sums[t].y) +
                  sums[t].present * (at.x * at.x + at.y * at.y);
     }
@@ -169,7 +192,7 @@ static void improve(chooser *c) {
     double stiffness = 0;
     for (size_t e = 0; e < c->count; e++)
         stiffness += tv_square(c->served[e]) * c->prints[c->entry[e]].stiffness;
-    double compactness = 1 * stiffness / (c->model->census.people * c->model->census.mean_present);
+    double compactness = CENTRALITY * stiffness / (c->model->census.people * c->model->census.mean_present);
     add_entries(c, 1);
     for (size_t begin = 0, end = 0; begin < c->days.count; begin = end) {
         while (end < c->days.count && c->members[end].key == c->members[begin].key) end++;
@@ -193,13 +216,12 @@ tv_status tv_list_routes(tv_scope *scope, const tv_model *model, size_t filler_c
     TV_ALLOC(scratch, c.entry, c.fixed + filler_count);
     TV_ALLOC(scope, c.served, c.fixed + filler_count);
     TV_ALLOC(scope, c.routes.clusters, (c.fixed + filler_count) * c.timestamps);
+    TV_TRY(weigh_days(&c));
     TV_TRY(seed(&c, filler_count));
-    for (int round = 0; round < ROUNDS; round++) {
-        TV_TRY(assign(&c));
-        improve(&c);
-    }
+    TV_TRY(assign(&c));
+    improve(&c);
     qsort_r(c.entry, c.count, sizeof *c.entry, by_prefix, &c);
     TV_TRY(assign(&c));
     *list = (tv_route_list){c.routes, c.served};
-    return TV_OK;
+    return tv_unlikeness(scope, model->clusters, c.routes, c.days, c.people, &list->unlikeness);
 }

@@ -4,8 +4,9 @@
 #include "mech/publish/model.h"
 
 typedef struct {
-    tv_routes routes; /* distinct, in order of common prefix */
-    double *expected; /* people nearest to each, from the measurements so far */
+    tv_routes routes;  /* distinct, in order of common prefix */
+    double *expected;  /* people nearest to each, from the measurements so far */
+    float *unlikeness; /* to the days of the model; see tv_unlikeness() */
 } tv_route_list;
 
 /* With up to `filler_count` fillers. */

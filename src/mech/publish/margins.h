@@ -39,3 +39,14 @@ static inline double tv_margins_demand(const tv_margins *margins, const tv_footp
         demand += term->amount * margins->precision[term->margin] * margins->shortfall[term->margin];
     return demand;
 }
+
+/* What is known of the people on one route. */
+typedef struct {
+    double mean, variance, low, high;
+    double people; /* the outcome of the fit */
+} tv_belief;
+
+/* One step of least squares: moves the people, who were added to the margins, to where they best fit the
+ * belief, the margins, and any further demand. Gives the change. */
+double tv_margins_step(tv_margins *margins, const tv_footprint *print, tv_belief *belief, double demand,
+                       double stiffness);

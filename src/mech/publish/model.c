@@ -16,14 +16,25 @@ static void fit_visits(tv_model *model, double *came) {
     const tv_clusters *clusters = model->clusters;
     const tv_noisy *noisy = &model->habits->visits;
     double total = 0, stays = 0, deviation = noisy->deviation;
-    for (size_t c = 0; c < clusters->count; c++)
-        total += noisy->values[2 * c] + noisy->values[2 * c + 1], stays += noisy->values[2 * c + 1];
+    struct {
+        double visits, weight, variance;
+    } districts[TV_MOST_DISTRICTS] = {0};
+    for (size_t c = 0; c < clusters->count; c++) {
+        double visits = noisy->values[2 * c] + noisy->values[2 * c + 1];
+        total += visits, stays += noisy->values[2 * c + 1];
+        districts[clusters->district[c]].visits += visits;
+        districts[clusters->district[c]].weight += clusters->weight[c];
+        districts[clusters->district[c]].variance += 2 * deviation * deviation;
+    }
     total = fmax(total, model->census.people);
     double usual = TV_CLAMP(stays / total, 0.01, 0.99);
     for (size_t c = 0; c < clusters->count; c++) {
         double arrived = noisy->values[2 * c], stayed = noisy->values[2 * c + 1];
-        model->visits[c] =
-            TINY + blend(total * clusters->weight[c], 0.4, arrived + stayed, M_SQRT2 * deviation);
+        size_t d = clusters->district[c];
+        double around =
+            blend(total * districts[d].weight, 0.7, districts[d].visits, sqrt(districts[d].variance));
+        model->visits[c] = TINY + blend(around * clusters->weight[c] / districts[d].weight, 0.3,
+                                        arrived + stayed, M_SQRT2 * deviation);
         arrived = fmax(arrived, 0) + deviation * (1 - usual), stayed = fmax(stayed, 0) + deviation * usual;
         model->stay_odds[c] = stayed / arrived * (1 - usual) / usual;
         came[c] = model->visits[c] * arrived / (arrived + stayed);

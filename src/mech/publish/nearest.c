@@ -28,22 +28,39 @@ tv_status tv_route_finder_new(tv_scope *scope, const tv_clusters *clusters, tv_r
     return TV_OK;
 }
 
-/* Starts from the cost of sharing no timestamp, so that the day's absences take no work. */
+/* Starts from the cost of sharing no timestamp, so that the day's absences take no work. The day's own part
+ * of that, which is the same for all routes, is left out. */
+__attribute__((always_inline)) static inline void cost_block(const tv_route_finder *finder, const tv_day *day,
+                                                             size_t first, float cost[BLOCK]) {
+    float shared = 2 * finder->spread * finder->spread;
+    memcpy(cost, finder->rows + first, BLOCK * sizeof *cost);
+    for (const tv_sighting *at = day->at; at < day->at + day->count; at++) {
+        const float *x = finder->rows + row_at(finder, at->timestamp, X) + first;
+        const float *y = x + finder->stride, *present = y + finder->stride;
+        for (size_t i = 0; i < BLOCK; i++) {
+            float east = x[i] - at->x, north = y[i] - at->y;
+            cost[i] += present[i] * (east * east + north * north - shared);
+        }
+    }
+}
+
+TV_VECTORISED void tv_route_gaps(const tv_route_finder *finder, const tv_day *day, float *gaps) {
+    float scale = 1 / (finder->spread * finder->spread), own = (float)day->count;
+    for (size_t first = 0; first < finder->count; first += BLOCK) {
+        float cost[BLOCK];
+        cost_block(finder, day, first, cost);
+        for (size_t i = 0; i < BLOCK; i++) cost[i] = sqrtf(fabsf(cost[i] * scale + own));
+        memcpy(gaps + first, cost, TV_MIN(BLOCK, finder->count - first) * sizeof *gaps);
+    }
+}
+
 TV_VECTORISED size_t tv_nearest_route(const tv_route_finder *finder, const tv_day *day) {
-    float mismatch = finder->spread * finder->spread, least[BLOCK];
+    float least[BLOCK];
     uint32_t best[BLOCK] = {0};
     for (size_t i = 0; i < BLOCK; i++) least[i] = INFINITY;
     for (uint32_t first = 0; first < finder->count; first += BLOCK) {
         float cost[BLOCK];
-        memcpy(cost, finder->rows + first, sizeof cost);
-        for (const tv_sighting *at = day->at; at < day->at + day->count; at++) {
-            const float *x = finder->rows + row_at(finder, at->timestamp, X) + first;
-            const float *y = x + finder->stride, *present = y + finder->stride;
-            for (size_t i = 0; i < BLOCK; i++) {
-                float east = x[i] - at->x, north = y[i] - at->y;
-                cost[i] += present[i] * (east * east + north * north - 2 * mismatch);
-            }
-        }
+        cost_block(finder, day, first, cost);
         for (size_t i = 0; i < BLOCK; i++) {
             best[i] = cost[i] < least[i] ? first : best[i];
             least[i] = cost[i] < least[i] ? cost[i] : least[i];

@@ -19,5 +19,7 @@ typedef struct {
 tv_status tv_route_finder_new(tv_scope *scope, const tv_clusters *clusters, tv_routes routes,
                               tv_route_finder **finder);
 size_t tv_nearest_route(const tv_route_finder *finder, const tv_day *day);
+/* The root of that sum for each route, in spreads. */
+void tv_route_gaps(const tv_route_finder *finder, const tv_day *day, float *gaps);
 /* The mean distance over the timestamps at which both are present, or the spread if there is none. */
 double tv_route_distance(const tv_route_finder *finder, size_t route, const tv_day *day);

@@ -4,7 +4,7 @@
 #include "mech/publish/counts.h"
 #include "table/sheet.h"
 
-static const double GRID_PART = 0.27, TYPICAL_PART = 0.12;
+static const double GRID_PART = 0.21, TYPICAL_PART = 0.12;
 /* More days of each person sharpen a release only while people are few. */
 static const double ENOUGH_DAYS = 20000, MOST_DAYS = 14;
 
@@ -100,6 +100,11 @@ tv_status tv_publish(tv_scope *scope, tv_session *session, const tv_publish_sett
     TV_TRY(tv_measure_counts(study, clusters, list.routes, &noisy));
     revise_census(&model->census, &noisy);
     TV_TRY(tv_settle_counts(scope->ctx, model, &list, &noisy, counts));
+
+    int64_t total = 0;
+    for (size_t r = 0; r < list.routes.count; r++) total += counts[r].count;
+    if (!total)
+        return tv_refuse_too_few(scope->ctx, session, &study->location, "no route stands out from the noise");
 
     *publication = (tv_publication){.location = study->location,
                                     .times = settings->times,

@@ -8,7 +8,8 @@ static void shrink_octaves(double *spectrum, size_t length, double variance) {
         size_t end = TV_MIN(2 * begin, length);
         double count = (double)(end - begin), energy = 0;
         for (size_t k = begin; k < end; k++) energy += spectrum[k] * spectrum[k];
-        double noise = (count + sqrt(2 * count)) * variance, kept = energy > noise ? 1 - noise / energy : 0;
+        double noise = (count + 3 * sqrt(2 * count)) * variance,
+               kept = energy > noise ? 1 - count * variance / energy : 0;
         for (size_t k = begin; k < end; k++) spectrum[k] *= kept;
     }
 }

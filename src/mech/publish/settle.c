@@ -4,11 +4,10 @@
 #include "mech/publish/margins.h"
 #include "mech/publish/series.h"
 
-enum { SWEEPS = 40 };
-
-typedef struct {
-    double mean, variance, low, high, people;
-} belief;
+enum { SWEEPS = 25 };
+/* Nearest counts err together, toward central routes, so each is trusted this many times less than its own
+ * variance says. The second weighs the likeness to the model against the noise. */
+static const double DOUBT = 20, LIKENESS = 5;
 
 /* Isotonic regression of the counts, in the order that was expected before they were measured. */
 static tv_status find_trend(tv_scope *scratch, const tv_route_list *list, const double *measured,
@@ -28,37 +27,49 @@ static tv_status find_trend(tv_scope *scratch, const tv_route_list *list, const 
 
 /* Combines each count with the trend by inverse variance. The trend's is what the noise does not explain of
  * the scatter around it, and grows with the count. */
-static void combine(const tv_noisy_counts *noisy, const double *trend, size_t count, belief *beliefs) {
+static void combine(const tv_noisy_counts *noisy, const double *trend, size_t count, tv_belief *beliefs) {
     double noise = tv_square(noisy->deviation), scatter = 0, size = 1e-9;
     for (size_t r = 0; r < count; r++)
         scatter += tv_square(noisy->people[r] - trend[r]) - noise, size += trend[r];
     for (size_t r = 0; r < count; r++) {
         double measured = noisy->people[r];
         double variance = fmax(1, scatter / size) * (trend[r] + 1), trust = variance / (variance + noise);
-        beliefs[r] = (belief){trend[r] + trust * (measured - trend[r]), trust * noise,
-                              fmax(0, measured - noisy->margin * 1), fmax(0, measured + noisy->margin * 1)};
+        beliefs[r] = (tv_belief){trend[r] + trust * (measured - trend[r]), trust * noise * DOUBT,
+                                 fmax(0, measured - noisy->margin), fmax(0, measured + noisy->margin)};
     }
 }
 
-/* Least squares over the beliefs and the margins together, one route at a time, each within its interval. */
-static tv_status fit(tv_scope *scratch, const tv_model *model, tv_routes routes, belief *beliefs) {
+TV_VECTORISED static void add_row(float *sums, const float *row, float times, size_t count) {
+    for (size_t i = 0; i < count; i++) sums[i] += times * row[i];
+}
+
+/* Least squares over the beliefs, the margins and the likeness to the model, one route at a time. */
+static tv_status fit(tv_scope *scratch, const tv_model *model, const tv_route_list *list, double variance,
+                     tv_belief *beliefs) {
+    size_t count = list->routes.count;
     tv_margins margins;
     tv_footprint *prints;
+    float *excess;
     TV_TRY(tv_margins_new(scratch, model, &margins));
-    TV_TRY(tv_footprints_new(scratch, &margins, routes, &prints));
-    for (size_t r = 0; r < routes.count; r++)
+    TV_TRY(tv_footprints_new(scratch, &margins, list->routes, &prints));
+    TV_ALLOC(scratch, excess, count);
+    for (size_t r = 0; r < count; r++) {
         tv_margins_add(&margins, &prints[r], beliefs[r].people = beliefs[r].mean);
-    double loose = 1;
-    for (int sweep = 0; sweep < SWEEPS; sweep++)
-        for (size_t r = 0; r < routes.count; r++) {
-            belief *b = &beliefs[r];
-            double slope =
-                tv_margins_demand(&margins, &prints[r]) + (b->mean - b->people) / b->variance / loose;
-            double people = TV_CLAMP(b->people + slope / (prints[r].stiffness + 1 / b->variance / loose),
-                                     b->low, b->high);
-            tv_margins_add(&margins, &prints[r], people - b->people);
-            b->people = people;
+        add_row(excess, list->unlikeness + r * count, (float)beliefs[r].people, count);
+    }
+    double weight = LIKENESS / (variance * sqrt(model->census.mean_present));
+    for (int sweep = 0; sweep < SWEEPS; sweep++) {
+        /* What all routes have in common is a matter of the total, which the margins hold. */
+        double common = 0, total = 1e-9;
+        for (size_t r = 0; r < count; r++)
+            common += beliefs[r].people * excess[r], total += beliefs[r].people;
+        for (size_t r = 0; r < count; r++) {
+            const float *row = list->unlikeness + r * count;
+            double change = tv_margins_step(&margins, &prints[r], &beliefs[r],
+                                            weight * (common / total - excess[r]), weight * row[r]);
+            add_row(excess, row, (float)change, count);
         }
+    }
     return TV_OK;
 }
 
@@ -67,16 +78,16 @@ tv_status tv_settle_counts(tv_context *ctx, const tv_model *model, const tv_rout
     TV_SCOPE(scratch, ctx);
     size_t count = list->routes.count;
     double *trend;
-    belief *beliefs;
+    tv_belief *beliefs;
     TV_ALLOC(scratch, trend, count);
     TV_ALLOC(scratch, beliefs, count);
     TV_TRY(find_trend(scratch, list, noisy->people, trend));
     combine(noisy, trend, count, beliefs);
-    TV_TRY(fit(scratch, model, list->routes, beliefs));
+    TV_TRY(fit(scratch, model, list, tv_square(noisy->deviation), beliefs));
     /* Each rounding's remainder is carried to the next route, so that ranges of the list keep their sums. */
     double carried = 0;
     for (size_t r = 0; r < count; r++) {
-        const belief *b = &beliefs[r];
+        const tv_belief *b = &beliefs[r];
         double whole = TV_CLAMP(round(b->people + carried), floor(b->people), ceil(b->people));
         carried += b->people - whole;
         counts[r] = (tv_route_count){(int64_t)whole, (int64_t)floor(b->low), (int64_t)ceil(b->high)};
