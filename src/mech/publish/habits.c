@@ -35,7 +35,7 @@ static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
         if (action == TV_MOVE)
             tv_add(&bins[LINKS], clusters->district[from] * districts + clusters->district[to], 1);
     }
-    tv_shape shape = tv_shape_of(clusters, day);
+    tv_day_shape shape = tv_day_shape_of(clusters, day);
     for (size_t i = 0; i < TV_LAGS; i++) tv_add(&bins[DRIFT], i, shape.drift[i]);
     for (size_t i = 0; i < TV_SWAYS; i++) tv_add(&bins[SWAY], i, shape.sway[i]);
     for (size_t i = 0; i < TV_KINDS; i++) tv_add(&bins[KINDS], i, shape.kind[i]);

@@ -36,7 +36,7 @@ typedef struct {
     tv_noisy actions;            /* [mood][action][timestamp]; staying absent is not counted */
     tv_noisy bands;              /* [band] of each change of cluster */
     tv_noisy links;              /* [district][district] of each TV_MOVE */
-    tv_noisy drift, sway, kinds; /* see tv_shape */
+    tv_noisy drift, sway, kinds; /* see tv_day_shape */
     tv_noisy taken;              /* the routes that cleared the threshold; none at delta 0 */
 } tv_habits;
 

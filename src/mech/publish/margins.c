@@ -81,7 +81,7 @@ static void trace(const tv_margins *margins, const uint8_t *route, tv_footprint 
     }
     tv_day day;
     tv_day_of_route(clusters, route, &day);
-    tv_shape shape = tv_shape_of(clusters, &day);
+    tv_day_shape shape = tv_day_shape_of(clusters, &day);
     for (size_t i = 0; i < TV_LAGS; i++) note(margins, print, DRIFT + i, shape.drift[i]);
     for (size_t i = 0; i < TV_SWAYS; i++) note(margins, print, SWAY + i, shape.sway[i]);
     for (size_t i = 0; i < TV_KINDS; i++) note(margins, print, KINDS + i, shape.kind[i]);

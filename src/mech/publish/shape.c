@@ -38,8 +38,8 @@ static void find_kind(const tv_clusters *clusters, const tv_day *day, double *ki
             kind[row * TV_KIND_SIDE + column] = (1 - fabs(range - row)) * (1 - fabs(out - column));
 }
 
-tv_shape tv_shape_of(const tv_clusters *clusters, const tv_day *day) {
-    tv_shape shape = {0};
+tv_day_shape tv_day_shape_of(const tv_clusters *clusters, const tv_day *day) {
+    tv_day_shape shape = {0};
     double full = FULL_SPREADS * clusters->spread, before = 0;
     for (size_t i = 0; i < TV_LAGS; i++) {
         double mean = mean_distance(day, (size_t)1 << i, (float)(2 * full));

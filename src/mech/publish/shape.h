@@ -16,6 +16,6 @@ typedef struct {
     /* Its kind, by how far it ranges and how far out it lies, split between neighbouring kinds. A rare long
      * journey, which is lost among a day's many moves, has the day's whole weight here. */
     double kind[TV_KINDS];
-} tv_shape;
+} tv_day_shape;
 
-tv_shape tv_shape_of(const tv_clusters *clusters, const tv_day *day);
+tv_day_shape tv_day_shape_of(const tv_clusters *clusters, const tv_day *day);
