@@ -8,6 +8,7 @@ static const double ZONE_FOCUS = 0.7;
 static const double DECAY = 1;
 /* The part of a pair's surprise that the opposite direction is expected to share. */
 static const double RETURNING = 0.5;
+static const double OWN_SPREAD = 0.3, SHARED_SPREAD = 0.25, WIDE_REACH = 5, NEAR_REACH = 2.5;
 
 /* A small zone lies within one measured zone. */
 typedef struct {
@@ -64,7 +65,8 @@ static void start_gravity(model *work) {
         double metres =
             sqrt(tv_xy_squared_distance(from->centre, to->centre) + 0.8 * (from->variance + to->variance));
         work->rank[i] = (uint8_t)fmin(tv_ruler_rank(ruler, metres) * RANK_STEPS, RANK_STEPS - 1);
-        work->flow[i] = from->mass[0] * to->mass[1] * pow(1 + metres / ruler.median, -DECAY);
+        work->flow[i] =
+            from->mass[0] * to->mass[1] * pow(1 + metres / work->evidence->plan.scales.length.median, -DECAY);
     }
 }
 
@@ -117,22 +119,68 @@ static size_t measured_pair(const model *work, size_t from, size_t to) {
            work->zones.items[to].measured;
 }
 
+/* How much each measured zone has in common with each other one: zones are alike if they are close, for their
+ * size. */
+static void find_likeness(const model *work, size_t side, double reach, double *likeness) {
+    const tv_finding *pairs = &work->evidence->latest[TV_PROBE_PAIRS];
+    zone zones[TV_MOST_ZONES];
+    for (size_t z = 0; z < side; z++)
+        zones[z] = describe_zone(&work->evidence->ends, pairs->partition.boxes[z], z);
+    for (size_t i = 0; i < side * side; i++) {
+        const zone *a = &zones[i / side], *b = &zones[i % side];
+        likeness[i] = exp(-tv_xy_squared_distance(a->centre, b->centre) /
+                          (reach * reach * sqrt(a->variance * b->variance)));
+    }
+}
+
+/* Blurs the rows of a square table, and writes them as columns. */
+static void blur_and_turn(const double *table, const double *likeness, size_t side, double *turned) {
+    for (size_t row = 0; row < side; row++)
+        for (size_t column = 0; column < side; column++) {
+            double sum = 0;
+            for (size_t other = 0; other < side; other++)
+                sum += likeness[column * side + other] * table[row * side + other];
+            turned[column * side + row] = sum;
+        }
+}
+
+/* A pair whose neighbours, or whose opposite, hold more than was guessed probably does so too. */
+static tv_status learn_from_neighbours(tv_scope *scope, const model *work, double reach, double *guess) {
+    const tv_finding *pairs = &work->evidence->latest[TV_PROBE_PAIRS];
+    const tv_noisy *noisy = &pairs->answer.noisy;
+    size_t side = pairs->probe.zone_count;
+    double *likeness, *surplus, *weight, *spare;
+    TV_ALLOC(scope, likeness, 4 * noisy->count);
+    surplus = likeness + noisy->count, weight = surplus + noisy->count, spare = weight + noisy->count;
+    for (size_t i = 0; i < noisy->count; i++) {
+        double trust = 1 / (pow(noisy->deviation / guess[i], 2) + OWN_SPREAD * OWN_SPREAD),
+               off = noisy->values[i] / guess[i] - 1;
+        size_t back = i % side * side + i / side;
+        surplus[i] += trust * off, surplus[back] += RETURNING * trust * off;
+        weight[i] += trust, weight[back] += RETURNING * trust;
+    }
+    find_likeness(work, side, reach, likeness);
+    for (double *table = surplus; table < spare; table += noisy->count) {
+        blur_and_turn(table, likeness, side, spare);
+        blur_and_turn(spare, likeness, side, table);
+    }
+    for (size_t i = 0; i < noisy->count; i++)
+        guess[i] *= fmax(1 + surplus[i] / (weight[i] + 1 / (SHARED_SPREAD * SHARED_SPREAD)), 0.2);
+    return TV_OK;
+}
+
 static tv_status absorb_pairs(tv_scope *scope, model *work) {
     const tv_finding *pairs = &work->evidence->latest[TV_PROBE_PAIRS];
     size_t count = work->zones.count, side = pairs->probe.zone_count;
-    double *guess, *first, *estimate, total = tv_answer_total(&pairs->answer);
+    double *guess, *estimate, total = tv_answer_total(&pairs->answer);
     TV_ALLOC(scope, guess, side * side);
-    TV_ALLOC(scope, first, side * side);
     TV_ALLOC(scope, estimate, side * side);
     for (size_t from = 0; from < count; from++)
         for (size_t to = 0; to < count; to++)
             guess[measured_pair(work, from, to)] += total * work->flow[from * count + to] + 1e-30;
-    memcpy(first, guess, side * side * sizeof *guess);
-    tv_denoise(&pairs->answer, first);
-    for (size_t i = 0; i < side * side; i++) {
-        size_t back = i % side * side + i / side;
-        estimate[i] = guess[i] * (back == i ? 1 : pow(first[back] / guess[back], RETURNING));
-    }
+    memcpy(estimate, guess, side * side * sizeof *guess);
+    TV_TRY(learn_from_neighbours(scope, work, WIDE_REACH, estimate));
+    TV_TRY(learn_from_neighbours(scope, work, NEAR_REACH, estimate));
     tv_denoise(&pairs->answer, estimate);
     for (size_t from = 0; from < count; from++)
         for (size_t to = 0; to < count; to++) {

@@ -3,21 +3,21 @@
 #include "base/sort.h"
 #include "mech/synth/inquiry.h"
 
-enum { SURVEY_SIDE = 64, MOST_SURVEYS = 6, MOST_CELLS = 24000, MOST_ZONES = 96 };
+enum { SURVEY_SIDE = 64, MOST_SURVEYS = 6, MOST_CELLS = 24000 };
 
 /* Gaussian noise makes paths and persons so much cheaper that it wins unless it is this many times wider. */
 static const double GAUSSIAN_ALLOWANCE = 2.5, TYPICAL_SHARE = 0.1;
 /* In deviations of a count that had the whole budget to itself. */
 static const double LEAST_UNITS = 16;
-static const double K_RULER = 1.1, K_FULL = 0.3, K_DOT = 6, K_SAIM = 100, K_SMOST = 0.03, K_SCELLS = 0.5,
+static const double K_RULER = 1.1, K_FULL = 0.3, K_DOT = 5, K_SAIM = 100, K_SMOST = 0.03, K_SCELLS = 0.5,
                     K_SLEAST = 64, K_SFOCUS = 0.6;
-static const double K_ENTRIES = 30, PRUNE_T = 0.5, PRUNE_E = 0.5, P_SO = 0.6, K_GROWTH = 0.3, K_KNOTS = 1.2,
-                    K_SIDE = 128, K_ZFOCUS = 0.8, K_COD = 2.5, K_CST = 6, K_CB = 5, K_BFOCUS = 0.8;
-static const double P_T1 = 4, P_T2 = 9, P_T3 = 19, P_E1 = 3, P_E2 = 5, P_E3 = 11, P_OD = 8, P_LEN = 7,
-                    P_CROW = 1.5, P_DIR = 1.5, P_ST = 3.5, P_SP = 1.5, P_PA = 0.5, P_B = 3;
-static const double CT1 = 3, CT2 = 2.5, CT3 = 2, F1 = 0.6, F2 = 0.7, F3 = 0.7, GT2 = 1, GT3 = 2, ST2 = 1,
+static const double K_ENTRIES = 30, PRUNE_T = 0.5, PRUNE_E = 0.5, P_SO = 0.6, K_GROWTH = 0.3, K_KNOTS = 2,
+                    K_SIDE = 136, K_ZFOCUS = 0.8, K_COD = 2.5, K_CST = 6, K_CB = 5, K_BFOCUS = 0.8;
+static const double P_T1 = 4, P_T2 = 9, P_T3 = 19, P_E1 = 3, P_E2 = 5, P_E3 = 11, P_OD = 8, P_LEN = 8.5,
+                    P_CROW = 1.5, P_DIR = 1.5, P_ST = 2.5, P_SP = 0.8, P_DU = 1.2, P_PA = 0.5, P_B = 3;
+static const double CT1 = 3, CT2 = 2.2, CT3 = 1.7, F1 = 0.6, F2 = 0.75, F3 = 0.8, GT2 = 1, GT3 = 2, ST2 = 1,
                     ST3 = 2;
-static const double CE1 = 3, CE2 = 3, CE3 = 2.5, FE1 = 0.5, FE2 = 0.8, FE3 = 0.9, GE2 = 1, GE3 = 1;
+static const double CE1 = 3, CE2 = 3, CE3 = 2.5, FE1 = 0.5, FE2 = 0.75, FE3 = 0.9;
 
 /* Bin i of the answer begins at `least` times 2 to the i. */
 static tv_ruler learn_ruler(const tv_answer *answer, double least) {
@@ -82,7 +82,7 @@ static tv_status ask_field(tv_inquiry *work, tv_probe_kind kind, map_question qu
 
 static tv_status ask_zones(tv_inquiry *work, tv_probe_kind kind, double part, double zones) {
     return tv_ask_map(work, kind, part,
-                      (tv_cut){(size_t)TV_CLAMP(zones + 0.5, 1, MOST_ZONES), 1,
+                      (tv_cut){(size_t)TV_CLAMP(zones + 0.5, 1, TV_MOST_ZONES), 1,
                                kind == TV_PROBE_BEARINGS ? K_BFOCUS : K_ZFOCUS, 1});
 }
 
@@ -138,17 +138,18 @@ static tv_status coarse_round(tv_inquiry *work) {
 
 static tv_status middling_round(tv_inquiry *work) {
     TV_TRY(ask_field(work, TV_PROBE_TRAVEL, (map_question){P_T2, CT2, {0, (int)GT2, F2, ST2}}));
-    TV_TRY(ask_field(work, TV_PROBE_ENDS, (map_question){P_E2, CE2, {0, (int)GE2, FE2, 1}}));
+    TV_TRY(ask_field(work, TV_PROBE_ENDS, (map_question){P_E2, CE2, {0, TV_TRIP_ENDS, FE2, 1}}));
     tv_ask(work, TV_PROBE_SPEED_OCTAVES, P_SO, TV_SPEED_OCTAVES);
     TV_TRY(tv_finish_round(work));
-    work->evidence->plan.scales.speed =
-        learn_ruler(&work->evidence->latest[TV_PROBE_SPEED_OCTAVES].answer, TV_LEAST_SPEED);
+    tv_scales *scales = &work->evidence->plan.scales;
+    scales->speed = learn_ruler(&work->evidence->latest[TV_PROBE_SPEED_OCTAVES].answer, TV_LEAST_SPEED);
+    scales->duration = (tv_ruler){scales->length.median / scales->speed.median, scales->length.spread};
     return TV_OK;
 }
 
 static tv_status fine_round(tv_inquiry *work) {
     TV_TRY(ask_field(work, TV_PROBE_TRAVEL, (map_question){P_T3, CT3, {0, (int)GT3, F3, ST3}}));
-    TV_TRY(ask_field(work, TV_PROBE_ENDS, (map_question){P_E3, CE3, {0, (int)GE3, FE3, 1}}));
+    TV_TRY(ask_field(work, TV_PROBE_ENDS, (map_question){P_E3, CE3, {0, 1, FE3, 1}}));
     TV_TRY(ask_zones(work, TV_PROBE_BEARINGS, P_B,
                      (double)affordable_cells(work, TV_PROBE_TRAVEL, P_B, K_CB) / TV_BEARINGS));
     TV_TRY(ask_zones(work, TV_PROBE_PAIRS, P_OD,
@@ -161,6 +162,7 @@ static tv_status fine_round(tv_inquiry *work) {
     tv_ask(work, TV_PROBE_DIRECTNESS, P_DIR, knots_for(work, P_DIR));
     tv_ask(work, TV_PROBE_SPEED, P_SP,
            TV_SPEED_STEPS * TV_CLAMP(knots_for(work, P_SP) * 2 / 3, 2, TV_MOST_LENGTH_CLASSES));
+    tv_ask(work, TV_PROBE_DURATION, P_DU, knots_for(work, P_DU));
     tv_ask(work, TV_PROBE_PACE, P_PA, (size_t)2 * TV_DAY_PARTS);
     return tv_finish_round(work);
 }
@@ -177,7 +179,7 @@ static tv_status begin(tv_scope *scope, const tv_location *location, tv_evidence
     plan->region = location->region;
     plan->plane = tv_region_plane(&location->region);
     plan->full_trips = 1;
-    plan->scales.length = plan->scales.span = (tv_ruler){5000, 1};
+    plan->scales.length = (tv_ruler){5000, 1};
     evidence->trip_count = location->units;
     tv_canvas_even(&plan->scales.canvas, tv_region_size(&location->region), SURVEY_SIDE);
     TV_TRY(tv_field_new(scope, &plan->scales.canvas, TV_HEADINGS, &evidence->travel));
@@ -201,7 +203,7 @@ tv_status tv_gather_evidence(tv_scope *scope, tv_session *session, const tv_loca
     TV_TRY(survey(&work));
     work.budget =
         tv_session_share_left(session) / (P_T1 + P_T2 + P_T3 + P_E1 + P_E2 + P_E3 + P_OD + 2 * P_LEN +
-                                          P_CROW + P_DIR + P_ST + P_SO + P_SP + P_PA + P_B);
+                                          P_CROW + P_DIR + P_ST + P_DU + P_SO + P_SP + P_PA + P_B);
     TV_TRY(coarse_round(&work));
     TV_TRY(middling_round(&work));
     TV_TRY(fine_round(&work));

@@ -1,6 +1,6 @@
 #include "mech/synth/field.h"
 
-static const double AREA_POWER = 0.3;
+static const double AREA_POWER = 0.3, TAPER = 0.7;
 
 void tv_field_normalise(tv_field *field) {
     double total = 0;
@@ -32,6 +32,16 @@ void tv_field_prune(tv_field *field, double share) {
         for (size_t layer = 0; layer < (size_t)field->layers; layer++)
             field->mass[layer * pixels + i] *= kept;
     }
+    tv_field_normalise(field);
+}
+
+void tv_field_taper(tv_field *field) {
+    size_t side = (size_t)field->canvas->side;
+    float window[TV_CANVAS_MOST_SIDE];
+    for (size_t i = 0; i < side; i++)
+        window[i] = (float)pow(sin(M_PI * ((double)i + 0.5) / (double)side), TAPER);
+    for (size_t row = 0; row < (size_t)field->layers * side; row++)
+        for (size_t x = 0; x < side; x++) field->mass[row * side + x] *= window[row % side] * window[x];
     tv_field_normalise(field);
 }
 

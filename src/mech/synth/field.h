@@ -45,6 +45,8 @@ tv_status tv_field_new(tv_scope *scope, const tv_canvas *canvas, int layers, tv_
 /* Evens the field out, and its layers wholly. At 1 places keep their mass, and at 0 nothing of it. */
 void tv_field_temper(tv_field *field, double kept);
 void tv_field_normalise(tv_field *field);
+/* Thins the field toward the edges of the region, where little is to be expected. */
+void tv_field_taper(tv_field *field);
 /* Takes about this share of the mass from the quietest places. */
 void tv_field_prune(tv_field *field, double share);
 tv_status tv_field_move(tv_scope *scope, tv_field *field, const tv_canvas *canvas);

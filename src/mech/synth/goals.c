@@ -3,11 +3,11 @@
 /* With the measured cells and the bearings, these must stay within the 16 bits of a place. */
 enum { MOST_FINE_CELLS = 36000 };
 
-static const double TRAVEL_FIRMNESS = 0.4, COARSE_FIRMNESS = 0.6, LENGTH_FIRMNESS = 4,
+static const double TRAVEL_FIRMNESS = 0.4, COARSE_FIRMNESS = 0.6, LENGTH_FIRMNESS = 10,
                     DIRECTNESS_FIRMNESS = 0.2;
 static const double ENDS_FIRMNESS = 0.3, PAIRS_FIRMNESS = 0.3;
 static const double TOLERANCE = 1, FINER = 4, FINER_FOCUS = 0.8, FINER_STRETCH = 2;
-static const double BEARING_FIRMNESS = 0.4, TOLL_POWER = 0.25, TOLL = 0.3, PRESSURE = 0.3, LEAK = 0.1;
+static const double BEARING_FIRMNESS = 0.4, TOLL_POWER = 0.25, TOLL = 0.3, PRESSURE = 0.3, LEAK = 0.07;
 
 /* Goals are set in the order of their numbers. */
 static tv_status set_goal(tv_scope *scope, tv_goals *goals, int number, tv_probe probe,

@@ -2,10 +2,10 @@
 
 #include "mech/synth/ladder.h"
 
-static const double STEPS = 40, RATE = 0.1, MOMENTUM = 0.9, SOFTNESS = 1, SLACK_L1 = 0.03, SLACK_L2 = 0.1;
-static const double SHARED = 1, SHARED_WIDENING = 1.1, AXIS = 1, AXIS_WIDENING = 0.9, LEAD = 1, OWN = 0.1,
+static const double STEPS = 40, RATE = 0.08, MOMENTUM = 0.9, SOFTNESS = 1, SLACK_L1 = 0.03, SLACK_L2 = 0.12;
+static const double SHARED = 1.15, SHARED_WIDENING = 1.1, AXIS = 1, AXIS_WIDENING = 0.9, LEAD = 1, OWN = 0.1,
                     OWN_WIDENING = 1;
-static const double E_SHARED = 1.1, E_WIDENING = 1, E_OWN = 0.15;
+static const double E_SHARED = 1.35, E_WIDENING = 1, E_OWN = 0.25;
 enum { MOST_LADDERS = 7, STEPS_PER_CURVATURE = 4 };
 
 /* The logarithm of the field is that of the guess plus these. */
@@ -86,7 +86,7 @@ static double weigh_map(inference *work, const tv_map_answer *map, bool with_cur
     tv_field_sum(work->field, &map->partition, work->sums);
     double total = tv_answer_total(&map->answer) / noisy->deviation, mean_slope = 0, loss = 0;
     bool laplace = map->answer.norm == TV_L1;
-    double slack = map == &work->maps[work->map_count - 1] ? 0 : laplace ? SLACK_L1 : SLACK_L2;
+    double slack = !map->superseded ? 0 : laplace ? SLACK_L1 : SLACK_L2;
     for (size_t c = 0; c < noisy->count; c++) {
         double seen = noisy->values[c] / noisy->deviation, expected = total * work->sums[c],
                off = seen - expected;

@@ -8,6 +8,7 @@
 typedef struct {
     tv_partition partition;
     tv_answer answer;
+    bool superseded; /* by a later map with finer cells, in which trips weigh a little differently */
 } tv_map_answer;
 
 /* The field comes in as the guess before any of these maps. */

@@ -7,7 +7,7 @@ static const double LEAST_LEFT = 0.2, LEFT_AT_ONE_TRIP = 2.5;
  */
 static const double CELLS_PER_TRIP = 30;
 /* Before they are measured, ends are taken to follow this power of the density of travel. */
-static const double ENDS_FOLLOW = 0.7, MEMORY = 0.4;
+static const double ENDS_FOLLOW = 0.7, MEMORY = 0.35;
 
 static const char *const NAMES[TV_PROBE_KINDS] = {
     [TV_PROBE_TRAVEL] = "travel by place and heading",
@@ -22,6 +22,7 @@ static const char *const NAMES[TV_PROBE_KINDS] = {
     [TV_PROBE_START] = "start hour by origin",
     [TV_PROBE_SPEED_OCTAVES] = "speed, roughly",
     [TV_PROBE_SPEED] = "speed by length",
+    [TV_PROBE_DURATION] = "duration",
     [TV_PROBE_PACE] = "speed by time of day",
     [TV_PROBE_TRIP_COUNT] = "trips of each person",
 };
@@ -109,6 +110,29 @@ static tv_answer restore(const tv_synth_plan *plan, const tv_question *question,
     return answer;
 }
 
+static void add_map(tv_map_answers *maps, const tv_finding *finding) {
+    if (maps->count) maps->items[maps->count - 1].superseded = true;
+    maps->items[maps->count++] = (tv_map_answer){finding->partition, finding->answer};
+}
+
+/* The sums of the table's rows and columns tell origins from destinations. */
+static tv_status add_margins(tv_inquiry *inquiry, const tv_finding *pairs) {
+    size_t zones = pairs->partition.count, pixels = tv_canvas_pixels(inquiry->evidence->ends.canvas);
+    tv_noisy margins = {TV_TRIP_ENDS * zones,
+                        .deviation = pairs->answer.noisy.deviation * sqrt((double)zones)};
+    tv_partition cells = {margins.count};
+    TV_ALLOC(inquiry->scope, margins.values, margins.count);
+    TV_ALLOC(inquiry->scope, cells.cell_of, TV_TRIP_ENDS * pixels);
+    for (size_t i = 0; i < zones * zones; i++) {
+        margins.values[i / zones] += pairs->answer.noisy.values[i];
+        margins.values[zones + i % zones] += pairs->answer.noisy.values[i];
+    }
+    for (size_t i = 0; i < TV_TRIP_ENDS * pixels; i++)
+        cells.cell_of[i] = (uint16_t)(pairs->partition.cell_of[i] + i / pixels * zones);
+    inquiry->end_maps.items[inquiry->end_maps.count++] = (tv_map_answer){cells, {margins, TV_L2}};
+    return TV_OK;
+}
+
 static void guess_ends(tv_evidence *evidence) {
     const tv_canvas *canvas = evidence->ends.canvas;
     size_t pixels = tv_canvas_pixels(canvas);
@@ -118,7 +142,7 @@ static void guess_ends(tv_evidence *evidence) {
         float area = (float)tv_canvas_area(canvas, i);
         mass[pixels + i] = mass[i] = area * powf(mass[i] / area, (float)ENDS_FOLLOW);
     }
-    tv_field_normalise(&evidence->ends);
+    tv_field_taper(&evidence->ends);
 }
 
 static tv_status infer_fields(tv_inquiry *inquiry, bool travel_is_new) {
@@ -126,6 +150,7 @@ static tv_status infer_fields(tv_inquiry *inquiry, bool travel_is_new) {
     tv_context *ctx = inquiry->scope->ctx;
     if (travel_is_new) {
         tv_field_temper(&evidence->travel, MEMORY);
+        tv_field_taper(&evidence->travel);
         TV_TRY(
             tv_infer_field(ctx, inquiry->travel_maps.items, inquiry->travel_maps.count, &evidence->travel));
     }
@@ -148,9 +173,9 @@ tv_status tv_finish_round(tv_inquiry *inquiry) {
         tv_probe_kind kind = finding->probe.kind;
         finding->answer = restore(plan, &plan->questions[q], noisy[q]);
         inquiry->evidence->latest[kind] = *finding;
-        tv_map_answers *maps = kind == TV_PROBE_TRAVEL ? &inquiry->travel_maps : &inquiry->end_maps;
-        if (kind == TV_PROBE_TRAVEL || kind == TV_PROBE_ENDS)
-            maps->items[maps->count++] = (tv_map_answer){finding->partition, finding->answer};
+        if (kind == TV_PROBE_TRAVEL) add_map(&inquiry->travel_maps, finding);
+        if (kind == TV_PROBE_ENDS) add_map(&inquiry->end_maps, finding);
+        if (kind == TV_PROBE_PAIRS) TV_TRY(add_margins(inquiry, finding));
     }
     inquiry->asked_count = 0;
     bool travel_is_new = inquiry->travel_maps.count > travel_maps;

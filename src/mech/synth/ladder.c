@@ -23,6 +23,7 @@ tv_status tv_ladder_new(tv_scope *scope, int side, tv_ladder_shape shape, tv_lad
         ladder->rung_count = r + 1;
         if (size_of(&rung) == 1) return TV_OK;
         rung.size[rung.halved] = (rung.size[rung.halved] + 1) / 2;
+        rung.term = NULL;
     }
 }
 

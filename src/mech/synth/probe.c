@@ -130,14 +130,16 @@ size_t tv_probe_trace(const tv_scales *scales, const tv_probe *probe, const uint
         return one_cell(cell_of[trace->ends[0]] * (uint32_t)TV_START_HOURS + (uint32_t)trace->start_hour,
                         entries);
     case TV_PROBE_SPEED_OCTAVES:
-        return one_cell(octave_of(trace->speed / TV_LEAST_SPEED, probe), entries);
+        return one_cell(octave_of(trace->length / trace->seconds / TV_LEAST_SPEED, probe), entries);
     case TV_PROBE_SPEED:
         return one_cell(tv_class_of(scales->length, trace->length, probe->cell_count / TV_SPEED_STEPS) *
                                 TV_SPEED_STEPS +
-                            tv_class_of(scales->speed, trace->speed, TV_SPEED_STEPS),
+                            tv_class_of(scales->speed, trace->length / trace->seconds, TV_SPEED_STEPS),
                         entries);
+    case TV_PROBE_DURATION:
+        return one_cell(tv_class_of(scales->duration, trace->seconds, probe->cell_count), entries);
     case TV_PROBE_PACE:
-        return tv_between_knots(tv_ruler_rank(scales->speed, trace->speed),
+        return tv_between_knots(tv_ruler_rank(scales->speed, trace->length / trace->seconds),
                                 2 * (uint32_t)(trace->start_hour % 24 * TV_DAY_PARTS / 24), 2, entries);
     default:
         return 0;

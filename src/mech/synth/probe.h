@@ -18,6 +18,7 @@ enum {
     TV_SPEED_STEPS = 8,
     TV_DAY_PARTS = 8,
     TV_MOST_KNOTS = 64,
+    TV_MOST_ZONES = 128,
 };
 #define TV_LEAST_SPEED 0.25
 
@@ -38,7 +39,7 @@ static inline double tv_ruler_value(tv_ruler ruler, double rank) {
 typedef struct {
     tv_canvas canvas;
     tv_norm norm;
-    tv_ruler length, span, speed;
+    tv_ruler length, span, speed, duration;
 } tv_scales;
 
 typedef struct {
@@ -49,7 +50,7 @@ typedef struct {
 typedef struct {
     double length, span, crow;   /* along the line, across its bounding box, and from end to end */
     uint32_t ends[TV_TRIP_ENDS]; /* places in a raster with a layer for each end */
-    double speed;                /* in metres a second; this and the next are known for real trips only */
+    double seconds;              /* this and the next are known for real trips only */
     int start_hour;
     size_t step_count;
     tv_entry steps[TV_TRACE_MOST_STEPS]; /* metres, at places in a raster with a layer for each heading */
@@ -111,7 +112,8 @@ typedef enum {
     TV_PROBE_DIRECTNESS, /* the crow's distance over the length */
     TV_PROBE_START,      /* origin zone by start hour */
     TV_PROBE_SPEED_OCTAVES,
-    TV_PROBE_SPEED,      /* length class by speed step */
+    TV_PROBE_SPEED, /* length class by speed step */
+    TV_PROBE_DURATION,
     TV_PROBE_PACE,       /* part of the day by slower or faster than usual */
     TV_PROBE_TRIP_COUNT, /* of a person, in octaves */
     TV_PROBE_KINDS,

@@ -7,8 +7,18 @@ enum { HOURS = 24, WEEKDAYS = 5, WEEKEND_DAYS = 2, LONGEST_SECONDS = 7 * 86400 }
 static const double PACE_SPREAD = 0.07;
 /* How many deviations of speed a trip moves, for each unit of that share. */
 static const double PACE_EFFECT = 4;
-/* The ruler has no ends, so ranks stay this far from 0 and 1. */
-static const double RAREST_SPEED = 0.015;
+/* A ruler has no ends, so ranks stay this far from 0 and 1. */
+static const double RAREST = 0.015;
+static const double MOST_STRETCH = 2;
+
+typedef struct {
+    const tv_evidence *evidence;
+    tv_rng *rng;
+    double *start_shares;       /* by hour, for each zone */
+    double turn[TV_MOST_ZONES]; /* moves on by the golden ratio, which spreads a zone's starts evenly */
+    double speed_shares[TV_MOST_LENGTH_CLASSES * TV_SPEED_STEPS];
+    double pace[TV_DAY_PARTS];
+} timetable;
 
 /* Each sum of the answer is the guess for the next finer one: hours, hours by kind of day, then by zone. */
 static void learn_starts(const tv_answer *answer, size_t zones, double *shares) {
@@ -57,37 +67,73 @@ static void learn_pace(const tv_answer *answer, double *pace) {
     }
 }
 
-tv_status tv_schedule_new(tv_scope *scope, const tv_evidence *evidence, tv_rng *rng, tv_schedule *schedule) {
-    const tv_finding *starts = &evidence->latest[TV_PROBE_START];
-    *schedule = (tv_schedule){evidence};
-    TV_ALLOC(scope, schedule->start_shares, starts->probe.cell_count);
-    TV_ALLOC(scope, schedule->turn, starts->probe.zone_count);
-    for (size_t zone = 0; zone < starts->probe.zone_count; zone++) schedule->turn[zone] = tv_rng_uniform(rng);
-    learn_starts(&starts->answer, starts->probe.zone_count, schedule->start_shares);
-    learn_speeds(&evidence->latest[TV_PROBE_SPEED].answer, schedule->speed_shares);
-    learn_pace(&evidence->latest[TV_PROBE_PACE].answer, schedule->pace);
-    return TV_OK;
+/* Gives one of TV_START_HOURS. */
+static int draw_hour(timetable *work, tv_xy origin) {
+    const tv_evidence *evidence = work->evidence;
+    size_t zone =
+        evidence->latest[TV_PROBE_START].partition.cell_of[tv_canvas_pixel(evidence->ends.canvas, origin)];
+    work->turn[zone] = fmod(work->turn[zone] + TV_GOLDEN, 1);
+    int hour = (int)tv_quantile(work->start_shares + zone * TV_START_HOURS, TV_START_HOURS, work->turn[zone]);
+    return TV_MIN(hour, TV_START_HOURS - 1);
 }
 
-tv_timing tv_schedule_draw(tv_schedule *schedule, tv_xy origin, double length, tv_rng *rng) {
-    const tv_evidence *evidence = schedule->evidence;
-    const tv_scales *scales = &evidence->plan.scales;
-    size_t zone =
-        evidence->latest[TV_PROBE_START].partition.cell_of[tv_canvas_pixel(&scales->canvas, origin)];
-    schedule->turn[zone] = fmod(schedule->turn[zone] + TV_GOLDEN, 1);
-    double spot =
-        tv_quantile(schedule->start_shares + zone * TV_START_HOURS, TV_START_HOURS, schedule->turn[zone]);
-    int hour = TV_MIN((int)spot, TV_START_HOURS - 1);
-    uint64_t day = hour < HOURS ? tv_rng_below(rng, WEEKDAYS) : WEEKDAYS + tv_rng_below(rng, WEEKEND_DAYS);
-    int64_t start = (tv_day_of_date(TV_SYNTH_MONDAY) + (int64_t)day) * TV_DAY + hour % HOURS * TV_HOUR +
-                    (int64_t)tv_rng_below(rng, TV_HOUR / TV_SECOND) * TV_SECOND;
+static double ruler_value(tv_ruler ruler, double rank) {
+    return tv_ruler_value(ruler, TV_CLAMP(rank, RAREST, 1 - RAREST));
+}
 
-    double rank =
-        erfc(-(tv_rng_normal(rng) + schedule->pace[hour % HOURS * TV_DAY_PARTS / HOURS]) * M_SQRT1_2) / 2;
-    uint32_t classes = evidence->latest[TV_PROBE_SPEED].probe.cell_count / TV_SPEED_STEPS;
-    const double *speeds =
-        schedule->speed_shares + (size_t)tv_class_of(scales->length, length, classes) * TV_SPEED_STEPS;
-    rank = tv_quantile(speeds, TV_SPEED_STEPS, rank) / TV_SPEED_STEPS;
-    double seconds = length / tv_ruler_value(scales->speed, TV_CLAMP(rank, RAREST_SPEED, 1 - RAREST_SPEED));
-    return (tv_timing){start, (int64_t)TV_CLAMP(seconds + 0.5, 1, LONGEST_SECONDS) * TV_SECOND};
+static double draw_speed(const timetable *work, double metres, int hour) {
+    const tv_scales *scales = &work->evidence->plan.scales;
+    uint32_t classes = work->evidence->latest[TV_PROBE_SPEED].probe.cell_count / TV_SPEED_STEPS;
+    const double *shares =
+        work->speed_shares + (size_t)tv_class_of(scales->length, metres, classes) * TV_SPEED_STEPS;
+    double deviations = tv_rng_normal(work->rng) + work->pace[hour % HOURS * TV_DAY_PARTS / HOURS];
+    return ruler_value(scales->speed, tv_quantile(shares, TV_SPEED_STEPS, erfc(-deviations * M_SQRT1_2) / 2) /
+                                          TV_SPEED_STEPS);
+}
+
+static tv_timing draw_timing(timetable *work, const tv_path *path) {
+    int hour = draw_hour(work, path->points[0]);
+    uint64_t day =
+        hour < HOURS ? tv_rng_below(work->rng, WEEKDAYS) : WEEKDAYS + tv_rng_below(work->rng, WEEKEND_DAYS);
+    int64_t start = (tv_day_of_date(TV_SYNTH_MONDAY) + (int64_t)day) * TV_DAY + hour % HOURS * TV_HOUR +
+                    (int64_t)tv_rng_below(work->rng, TV_HOUR / TV_SECOND) * TV_SECOND;
+    double metres = tv_line_length(tv_path_line(path));
+    return (tv_timing){start, metres, metres / draw_speed(work, metres, hour)};
+}
+
+/* Stretches the durations, in their order, until they are spread as measured. */
+static void match_durations(const tv_evidence *evidence, tv_timing *timings, size_t count) {
+    const tv_answer *answer = &evidence->latest[TV_PROBE_DURATION].answer;
+    tv_ruler ruler = evidence->plan.scales.duration;
+    uint32_t bins = (uint32_t)answer->noisy.count;
+    double drawn[TV_MOST_KNOTS] = {0}, below[TV_MOST_KNOTS] = {0}, wanted[TV_MOST_KNOTS];
+    for (size_t i = 0; i < count; i++)
+        drawn[tv_class_of(ruler, timings[i].seconds, bins)] += 1 / (double)count;
+    for (size_t b = 1; b < bins; b++) below[b] = below[b - 1] + drawn[b - 1];
+    for (size_t b = 0; b < bins; b++) wanted[b] = drawn[b] * tv_answer_total(answer);
+    tv_denoise(answer, wanted);
+    tv_make_shares(wanted, bins);
+    for (tv_timing *timing = timings; timing < timings + count; timing++) {
+        double rank = tv_ruler_rank(ruler, timing->seconds);
+        uint32_t bin = tv_class_of(ruler, timing->seconds, bins);
+        double moved = tv_quantile(wanted, bins, below[bin] + drawn[bin] * (rank * bins - bin)) / bins;
+        double stretch = ruler_value(ruler, moved) / ruler_value(ruler, rank);
+        timing->seconds =
+            fmin(timing->seconds * TV_CLAMP(stretch, 1 / MOST_STRETCH, MOST_STRETCH), LONGEST_SECONDS);
+    }
+}
+
+tv_status tv_schedule_paths(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng, const tv_path *paths,
+                            size_t count, tv_timing *timings) {
+    TV_SCOPE(scratch, ctx);
+    const tv_finding *starts = &evidence->latest[TV_PROBE_START];
+    timetable work = {evidence, rng};
+    TV_ALLOC(scratch, work.start_shares, starts->probe.cell_count);
+    for (size_t zone = 0; zone < starts->probe.zone_count; zone++) work.turn[zone] = tv_rng_uniform(rng);
+    learn_starts(&starts->answer, starts->probe.zone_count, work.start_shares);
+    learn_speeds(&evidence->latest[TV_PROBE_SPEED].answer, work.speed_shares);
+    learn_pace(&evidence->latest[TV_PROBE_PACE].answer, work.pace);
+    for (size_t i = 0; i < count; i++) timings[i] = draw_timing(&work, &paths[i]);
+    match_durations(evidence, timings, count);
+    return TV_OK;
 }

@@ -7,16 +7,10 @@
 #define TV_SYNTH_MONDAY ((tv_date){2001, 1, 1})
 
 typedef struct {
-    const tv_evidence *evidence;
-    double *start_shares; /* by hour, for each zone */
-    double *turn;         /* for each zone */
-    double speed_shares[TV_MOST_LENGTH_CLASSES * TV_SPEED_STEPS];
-    double pace[TV_DAY_PARTS];
-} tv_schedule;
-
-typedef struct {
-    int64_t start, duration; /* whole seconds, in milliseconds; the start is in local time */
+    int64_t start; /* in local time, at a whole second */
+    double metres, seconds;
 } tv_timing;
 
-tv_status tv_schedule_new(tv_scope *scope, const tv_evidence *evidence, tv_rng *rng, tv_schedule *schedule);
-tv_timing tv_schedule_draw(tv_schedule *schedule, tv_xy origin, double length, tv_rng *rng);
+/* Fills one timing for each path. */
+tv_status tv_schedule_paths(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng, const tv_path *paths,
+                            size_t count, tv_timing *timings);

@@ -18,16 +18,15 @@ typedef struct {
 } point_list;
 
 /* Times are whole seconds that rise strictly. */
-static tv_status add_points(point_list *list, const tv_path *path, double length, tv_timing timing) {
+static tv_status add_points(point_list *list, const tv_path *path, tv_timing timing) {
     size_t room = list->time.count + TV_PATH_MOST_POINTS + MOST_POINTS_BETWEEN;
     TV_RESERVE(list->scope, list->time, room);
     TV_RESERVE(list->scope, list->position, room);
-    double seconds = (double)timing.duration / TV_SECOND, interval = fmax(60, seconds / MOST_POINTS_BETWEEN),
-           passed = 0;
+    double interval = fmax(60, timing.seconds / MOST_POINTS_BETWEEN), passed = 0;
     int64_t start = tv_from_local(&list->plan->zone, timing.start), second = -1;
     for (size_t i = 0; i < path->count; i++) {
         tv_xy from = path->points[i ? i - 1 : 0], to = path->points[i];
-        double taken = seconds * tv_xy_distance(from, to) / (length + 1e-9);
+        double taken = timing.seconds * tv_xy_distance(from, to) / (timing.metres + 1e-9);
         int pieces = TV_MAX((int)(taken / interval + 0.5), 1);
         for (int piece = 1; piece <= pieces; piece++) {
             second = TV_MAX(second + 1, (int64_t)(passed + taken * piece / pieces + 0.5));
@@ -44,19 +43,15 @@ static tv_status add_points(point_list *list, const tv_path *path, double length
 static tv_status list_trips(tv_scope *scope, const tv_evidence *evidence, const tv_path *paths,
                             size_t path_count, tv_rng *rng, tv_table *trips) {
     TV_SCOPE(scratch, scope->ctx);
-    tv_schedule schedule;
     tv_timing *timings;
-    TV_TRY(tv_schedule_new(scratch, evidence, rng, &schedule));
     TV_ALLOC(scratch, timings, path_count);
-    for (size_t i = 0; i < path_count; i++)
-        timings[i] =
-            tv_schedule_draw(&schedule, paths[i].points[0], tv_line_length(tv_path_line(&paths[i])), rng);
+    TV_TRY(tv_schedule_paths(scope->ctx, evidence, rng, paths, path_count, timings));
     point_list list = {scope, &evidence->plan};
     tv_scatter order = tv_scatter_new(path_count, rng);
     TV_ALLOC(scope, trips->trip_start, trips->trip_count + 1);
     for (size_t trip = 0; trip < trips->trip_count; trip++) {
         size_t i = tv_scatter_next(&order);
-        TV_TRY(add_points(&list, &paths[i], tv_line_length(tv_path_line(&paths[i])), timings[i]));
+        TV_TRY(add_points(&list, &paths[i], timings[i]));
         trips->trip_start[trip + 1] = list.time.count;
     }
     trips->point_count = list.time.count;

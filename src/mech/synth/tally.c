@@ -18,8 +18,7 @@ static bool trace_trip(const tv_synth_plan *plan, tv_track trip, tv_xy *points, 
         tv_trace_steps(&plan->scales, (tv_line){points, count}, trace);
     int64_t local = tv_to_local(&plan->zone, start);
     trace->start_hour = (int)(tv_time_of_day(local) / TV_HOUR) + (tv_weekday_of(local) >= SATURDAY ? 24 : 0);
-    double seconds = fmax((double)(end - start) / TV_SECOND, 1);
-    trace->speed = trace->length / seconds;
+    trace->seconds = fmax((double)(end - start) / TV_SECOND, 1);
     return true;
 }
 

@@ -4,7 +4,8 @@
 #include "geo/region.h"
 #include "mech/synth/probe.h"
 
-enum { TV_MOST_PROBES = 11 };
+/* A round asks each kind of question at most once. */
+enum { TV_MOST_PROBES = TV_PROBE_KINDS };
 
 typedef struct {
     tv_probe probe;
