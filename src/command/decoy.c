@@ -186,7 +186,7 @@ static tv_status tell_operator(const tv_request *request, const tv_selection *se
                   "right %.0f%% of the time. A history of more people would help.",
                   100 * chance.expected);
     tv_text_printf(outcome,
-                   "Hid %zu of %zu trips, each in a set of %d. The best-informed guess is right about %.0f%% "
+                   "Hid %zu of %zu trips, each in a set of %d. An informed guess is right about %.0f%% "
                    "of the time.\n",
                    selection->count, selection->count + withheld, (int)k, 100 * chance.expected);
     return TV_OK;

@@ -145,8 +145,9 @@ tv_status tv_add_decoy_release(tv_result *result, const tv_shown_set *shown, siz
     for (size_t i = 0; i < drawn; i++)
         TV_TRY(draw_set(result->scope->ctx, shown[i * count / drawn], i * count / drawn + 1,
                         json_object_get(data, "sets")));
-    TV_TRY(add_sets(
-        result, (set_table){shown, count, may_stream ? ROUTES_IN_A_PART / (size_t)summary->rules.k : count}));
+    TV_TRY(
+        add_sets(result, (set_table){shown, count,
+                                     may_stream ? ROUTES_IN_A_PART / (size_t)summary->rules.k : count + 1}));
     TV_TRY(
         make_receipt(result->scope, summary, tv_chance_of_release(shown, count), count, rounding, &receipt));
     return tv_result_finish_release(result, receipt, "decoy", data);

@@ -14,7 +14,7 @@ double tv_median(double *values, size_t count) {
         for (; at && values[at - 1] > moving; at--) values[at] = values[at - 1];
         values[at] = moving;
     }
-    return (values[count / 2] + values[(count - 1) / 2]) / 2;
+    return count ? (values[count / 2] + values[(count - 1) / 2]) / 2 : 0;
 }
 
 static void prepare_donor(tv_pool *pool, const tv_past_trip *past, tv_donor *donor) {

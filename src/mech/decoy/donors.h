@@ -47,5 +47,5 @@ double tv_remoteness(const tv_pool *pool, tv_donor *donor, size_t station);
 /* How badly a line stands for the trips of the crowd; only the order of such figures means anything. */
 double tv_misfit(const tv_pool *pool, tv_line line);
 
-/* Reorders the values; there must be at least one. */
+/* Leaves the values sorted. */
 double tv_median(double *values, size_t count);

@@ -139,10 +139,6 @@ static tv_status load(tv_wordnet *wordnet, uint32_t offset, int level, uint32_t 
     return TV_OK;
 }
 
-tv_status tv_concept_at(tv_wordnet *wordnet, uint32_t offset, uint32_t *concept) {
-    return load(wordnet, offset, 0, concept);
-}
-
 uint32_t tv_concept_offset(const tv_wordnet *wordnet, uint32_t concept) {
     return wordnet->concepts.items[concept].offset;
 }
@@ -177,7 +173,7 @@ tv_status tv_wordnet_open(tv_scope *scope, const char *folder, tv_wordnet **word
     for (size_t i = 0; i < TV_COUNT(PLACE_WORDS); i++) {
         uint32_t offsets[MOST_SENSES];
         if (!find_senses(made, PLACE_WORDS[i], offsets)) return damaged(made);
-        TV_TRY(tv_concept_at(made, offsets[0], &made->places[i]));
+        TV_TRY(load(made, offsets[0], 0, &made->places[i]));
     }
     *wordnet = made;
     return TV_OK;
@@ -206,7 +202,7 @@ static tv_status concept_of_noun(tv_wordnet *wordnet, const char *noun, uint32_t
     int best = -1;
     for (size_t i = 0; i < count; i++) {
         uint32_t sense;
-        TV_TRY(tv_concept_at(wordnet, offsets[i], &sense));
+        TV_TRY(load(wordnet, offsets[i], 0, &sense));
         int rank = placeness(wordnet, &wordnet->concepts.items[sense]);
         if (rank > best) best = rank, *concept = sense;
     }

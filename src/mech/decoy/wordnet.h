@@ -8,8 +8,8 @@ typedef struct tv_wordnet tv_wordnet;
 /* A NULL folder stands for $WNSEARCHDIR, then Debian's place. For one thread at a time. */
 tv_status tv_wordnet_open(tv_scope *scope, const char *folder, tv_wordnet **wordnet);
 
-/* A concept is a synset that has been loaded, with everything above it. `offset` is WordNet's own number. */
-tv_status tv_concept_at(tv_wordnet *wordnet, uint32_t offset, uint32_t *concept);
+/* A concept is a synset that has been loaded, with everything above it. Its offset is WordNet's own number.
+ */
 uint32_t tv_concept_offset(const tv_wordnet *wordnet, uint32_t concept);
 
 /* The concept of a category of place, such as "cafe" or "amenity=fast_food"; TV_NONE where no word of it is a

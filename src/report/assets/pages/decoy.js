@@ -6,7 +6,7 @@ tv.page(
     tv.figures(main, [
       { label: "Sets", value: receipt.results.sets, note: `of ${k} routes each` },
       { label: "Blind guess", value: tv.percent(blind), note: "chance of picking the real member" },
-      { label: "Best-informed guess", value: tv.percent(typical), note: "in a typical set, with sampling error" },
+      { label: "Informed guess", value: tv.percent(typical), note: "in a typical set, with sampling error" },
       { label: "In the weakest set", value: tv.percent(worst), note: "at most, with 95% confidence" },
     ]);
 
