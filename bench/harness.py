@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("BUILD", "build")
 CACHE = Path(os.environ.get("BENCH_CACHE", BUILD / "bench"))
 TRAJVEIL = BUILD / "trajveil"
+REFUSED = 3
 
 
 class MissingDataError(Exception):
@@ -90,6 +91,20 @@ def cost_of(*command: object) -> Cost:
 
 def trajveil(*arguments: object) -> Cost:
     return cost_of(TRAJVEIL, *arguments, "--quiet")
+
+
+def command_cost(command: str, source: Path, *options: object, through: Path = TRAJVEIL) -> Cost:
+    """Of any batch command with its defaults."""
+    with scratch() as folder:
+        needed: list[object] = [] if command == "inspect" else ["--output", folder / "out"]
+        if command == "decoy":
+            needed += ["--history", source, "--answers", folder / "answers.csv"]
+        return cost_of(through, command, source, *needed, *options, *["--quiet"] * (through == TRAJVEIL))
+
+
+def output_of(*command: object, **variables: object) -> str:
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    return subprocess.check_output([*map(str, command)], env=environment, text=True)
 
 
 def cost_of_call(call: Callable[[], object]) -> Cost:

@@ -18,4 +18,6 @@ foreach(source ${programs})
   endif()
 endforeach()
 
-include(fuzz/fuzz.cmake OPTIONAL)
+target_link_options(fail_allocations PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
+
+include(fuzz/fuzz.cmake)

@@ -98,3 +98,14 @@ def open_page(browser):
     context.close()
     assert not errors
     assert not requested
+
+
+@pytest.fixture(scope="session")
+def python_path():
+    """The folder from which the built Python package is imported."""
+    return BUILD / "python"
+
+
+@pytest.fixture(scope="session")
+def program():
+    return BUILD / "trajveil"

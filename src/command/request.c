@@ -9,15 +9,18 @@ tv_status tv_request_read(tv_scope *scope, const tv_request *request, tv_table *
     return tv_read_table(scope, &request->read, &request->inputs, table, NULL);
 }
 
-tv_status tv_require_people(const tv_request *request, const tv_table *table) {
-    if (!table->people_unknown) return TV_OK;
+static tv_status refuse_nameless(const tv_request *request) {
     bool has_units = request->privacy.epsilon > 0;
     return tv_fail(
         request->ctx, TV_FAILED,
         "the input has no person column, so there is no telling which rows belong to one person.\n"
-        "Name that column with --columns user=NAME%s",
+        "Name that column with --columns user=NAME (or give --person-per-file, if each file is one person)%s",
         has_units ? ", or protect single trips with --unit trip, which is weaker for anyone who made many."
                   : ".");
+}
+
+tv_status tv_require_people(const tv_request *request, const tv_table *table) {
+    return table->people_unknown ? refuse_nameless(request) : TV_OK;
 }
 
 static tv_status read_batches(tv_scope *scope, const tv_request *request, tv_batches *batches) {
@@ -55,9 +58,8 @@ tv_status tv_request_read_sheet(const tv_request *request, tv_sheet_maker make, 
     return TV_OK;
 }
 
-static tv_status prepare(tv_scope *scope, const tv_request *request, bool as_trips, tv_table *table) {
-    if (request->privacy.unit != TV_UNIT_TRIP) TV_TRY(tv_require_people(request, table));
-    return as_trips ? tv_cut_into_trips(scope, table) : TV_OK;
+static tv_status check_units(const tv_request *request, bool names_nobody) {
+    return names_nobody && request->privacy.unit == TV_UNIT_PERSON ? refuse_nameless(request) : TV_OK;
 }
 
 static tv_status open_local_source(tv_scope *scope, const tv_request *request, bool as_trips,
@@ -67,9 +69,10 @@ static tv_status open_local_source(tv_scope *scope, const tv_request *request, b
     TV_TRY(tv_scope_within(scope, &reading));
     TV_ALLOC(reading, batches, 1);
     TV_TRY(read_batches(reading, request, batches));
+    TV_TRY(check_units(request, batches->names_nobody));
     if (!batches->spill) {
         *source = tv_table_source(&batches->whole);
-        return prepare(reading, request, as_trips, &batches->whole);
+        return as_trips ? tv_cut_into_trips(reading, &batches->whole) : TV_OK;
     }
     tv_shelf *shelf;
     TV_TRY(tv_shelf_new(scope, &shelf));
@@ -77,7 +80,7 @@ static tv_status open_local_source(tv_scope *scope, const tv_request *request, b
         TV_SCOPE(scratch, scope->ctx);
         tv_table table;
         TV_TRY(tv_batch_at(scratch, batches, i, &table));
-        TV_TRY(prepare(scratch, request, as_trips, &table));
+        if (as_trips) TV_TRY(tv_cut_into_trips(scratch, &table));
         TV_TRY(tv_shelf_add(shelf, &table));
     }
     tv_scope_release(reading);
@@ -91,7 +94,7 @@ static tv_status open_cluster_source(const tv_request *request, bool as_trips, t
     if (status != TV_OK) return tv_fail(request->ctx, status, "the cluster could not read the input");
     TV_TRY(tv_judge_parts(request->ctx, &request->read, &counts));
     *source = tv_cluster_source(&request->cluster);
-    return prepare(NULL, request, false, &(tv_table){.people_unknown = counts.people_unknown});
+    return check_units(request, counts.people_unknown);
 }
 
 tv_status tv_request_open_session(tv_scope *scope, const tv_request *request, const char *mechanism,

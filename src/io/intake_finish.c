@@ -210,11 +210,15 @@ static tv_status spill_rest(void *data, size_t index, size_t end, int worker) {
     return tv_spill_account(intake->accounts.items[index]);
 }
 
+static bool names_nobody(const tv_intake *intake, const totals *all) {
+    return all->sum.has_nobody || (intake->person_assumed && intake->person_rules.count == 1);
+}
+
 tv_status tv_intake_finish_batches(tv_scope *scope, tv_intake *intake, tv_batches *batches) {
     totals all = {0};
     add_up(intake, &all);
     TV_TRY(judge_rows(intake, &all));
-    *batches = (tv_batches){1};
+    *batches = (tv_batches){1, .names_nobody = names_nobody(intake, &all)};
     if (!all.sum.spilled) return build_whole_table(scope, intake, &all, &batches->whole);
     date_rule *rule;
     TV_ALLOC(scope, rule, 1);
@@ -231,7 +235,7 @@ tv_status tv_intake_finish_batches(tv_scope *scope, tv_intake *intake, tv_batche
 tv_status tv_intake_finish_part(tv_scope *scope, tv_intake *intake, tv_table *table, tv_row_counts *counts) {
     totals all = {0};
     add_up(intake, &all);
-    *counts = (tv_row_counts){all.rows, all.sum.skipped, all.sum.bad.count, all.sum.has_nobody};
+    *counts = (tv_row_counts){all.rows, all.sum.skipped, all.sum.bad.count, names_nobody(intake, &all)};
     *table = (tv_table){0};
     /* Other parts may show another order of day and month, and this one never hears of it. */
     if (all.sum.unsettled.count)

@@ -123,7 +123,8 @@ tv_status tv_spill_divide(tv_spill *spill, tv_time_mender mend, const void *data
         }
         filled += cost;
     }
-    *batches = (tv_batches){spill->first_ids.count, spill};
+    batches->count = spill->first_ids.count;
+    batches->spill = spill;
     return TV_OK;
 }
 

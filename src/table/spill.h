@@ -11,6 +11,7 @@ typedef struct {
     size_t count;
     const tv_spill *spill; /* NULL where all is in memory, as the one batch */
     tv_table whole;
+    bool names_nobody; /* no column, folder or file says whose the rows are */
 } tv_batches;
 
 tv_status tv_batch_at(tv_scope *scope, const tv_batches *batches, size_t index, tv_table *table);
