@@ -16,7 +16,8 @@ def zone_ids(zones: Path, lon: "pd.Series[float]", lat: "pd.Series[float]") -> N
     point, zone = tree.query(shapely.points(lon, lat), "covered_by")
     first = np.full(len(lon), len(features))
     np.minimum.at(first, point, zone)
-    return np.array([*(str(feature["properties"]["id"]) for feature in features), None], dtype=object)[first]
+    ids = np.array([*(str(feature["properties"]["id"]) for feature in features), None], dtype=object)
+    return np.asarray(ids[first])
 
 
 def trips_between(points: Path, zones: Path, tz: str = "UTC") -> pd.DataFrame:

@@ -5,9 +5,8 @@
 enum { SETS_IN_REPORT = 200, CELLS_IN_REPORT = 50000 };
 
 static const char *const NOT_PROTECTED[] = {
-    "The cells themselves. The provider learns that someone is in one of them, and a group's bundle holds "
-    "the "
-    "cells of members who never ask.",
+    "The cells themselves. The provider learns that someone is in one of them.",
+    "Members who never ask. Their cells are in their group's bundle all the same.",
     "Odds. A provider that knows which cells are busy at that hour guesses right more often than chance.",
     "Timing. The provider sees when each question comes, and may link questions that follow each other.",
     "Colluding users. Members who tell the provider their own cells rule those out for themselves.",
@@ -78,6 +77,7 @@ static json_t *box_json(tv_quad cell) {
 static tv_status add_mentions(tv_scope *scope, const tv_replay *replay, json_t *list) {
     tv_interner numbers = tv_interner_new(scope);
     TV_VECTOR(json_int_t) mentions = {0};
+    TV_RESERVE(scope, mentions, 1);
     for (size_t i = 0; i < replay->cells.count; i++) {
         tv_quad cell = tv_quad_enlarged(replay->cells.items[i], TV_LARGEST_SIZE);
         uint32_t number;

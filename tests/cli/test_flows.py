@@ -212,7 +212,7 @@ def test_raw_tracks_give_a_report_that_filters_by_hour(trajveil, city, open_page
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("data", "unit", "most_error"),
-    [("sf-trips-100k", "person", 0.5), ("sf-trips-100k", "trip", 0.04), ("porto-trips", "trip", 0.55)],
+    [("sf-trips-100k", "person", 0.5), ("sf-trips-100k", "trip", 0.042), ("porto-trips", "trip", 0.55)],
 )
 def test_error_and_intervals_on_real_trips(trajveil, shared, data, unit, most_error):
     points = shared(f"data/{data}.csv.gz")

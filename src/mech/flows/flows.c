@@ -48,8 +48,9 @@ typedef struct {
 
 static uint64_t key_of_pair(const pairing *p, size_t pair) {
     size_t side = p->zones.count;
-    return pair < side * side ? tv_pair_key(p->zones.chosen[pair / side], p->zones.chosen[pair % side])
-                              : p->extras[pair - side * side].key;
+    if (pair < side * side) return tv_pair_key(p->zones.chosen[pair / side], p->zones.chosen[pair % side]);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there are later pairs only if there are extras
+    return p->extras[pair - side * side].key;
 }
 
 /* Where more zones are busy than can be paired, lists the other pairs that many units share. */
@@ -207,7 +208,7 @@ static tv_status choose_crossing(tv_inquiry *inquiry, const pairing *p, crossing
     TV_TRY(
         select_largest(inquiry->scope, inquiry->period_shares, periods, least_share, periods, &c->columns));
     TV_TRY(select_largest(inquiry->scope, totals, p->count, least_listed(&l),
-                          TV_MOST_FLOW_CELLS / c->columns.count, &c->rows));
+                          TV_MOST_FLOW_CELLS / TV_MAX(c->columns.count, 1), &c->rows));
     TV_ALLOC(inquiry->scope, c->expected, (size_t)c->rows.count * c->columns.count);
     TV_ALLOC(inquiry->scope, c->totals, c->rows.count);
     for (size_t row = 0, cell = 0; row < c->rows.count; row++) {

@@ -147,7 +147,7 @@ static tv_status ask(tv_scope *scope, const stage *s, const tv_groups *groups, c
 
 /* NULL where the period has no question left. */
 static const asking *next_asking(const stage *s, const tv_replay *replay, uint64_t period) {
-    if (replay->questions.count == s->askings.count) return NULL;
+    if (replay->questions.count >= s->asking_order.count) return NULL;
     const asking *next = &s->askings.items[s->asking_order.items[replay->questions.count].value];
     return tv_key_of_integer(period_of(s, next->time)) == period ? next : NULL;
 }
@@ -157,8 +157,7 @@ static tv_status answer_period(tv_scope *scope, stage *s, uint64_t period, tv_re
     const asking *next = next_asking(s, replay, period);
     if (!next) return TV_OK;
     TV_SCOPE(lasting_one_period, scope->ctx);
-    tv_groups groups;
-    TV_TRY(renew_groups(lasting_one_period, s, period_of(s, next->time) * s->rules->update_every, &groups));
+    tv_groups groups; TV_TRY(renew_groups(lasting_one_period, s, period_of(s, next->time) * s->rules->update_every, &groups));
     for (; next; next = next_asking(s, replay, period)) TV_TRY(ask(scope, s, &groups, next, replay));
     return TV_OK;
 }
