@@ -3,7 +3,7 @@ export BUILD ?= build
 export VENV ?= build/venv
 PYTEST = TRAJVEIL_BUILD=$(BUILD) $(VENV)/bin/python -m pytest
 
-.PHONY: all demo test test-build sanitize lint bench clean
+.PHONY: all demo test test-build sanitize races coverage fuzz lint bench deb wheel clean
 
 all:
 	@scripts/setup build parquet
@@ -28,6 +28,19 @@ sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize PYTEST_FLAGS='-m "not slow"' \
 	    CMAKE_FLAGS='-DCMAKE_BUILD_TYPE=RelWithDebInfo -DTRAJVEIL_SANITIZE=address,undefined,float-cast-overflow'
 
+races:
+	$(MAKE) test BUILD=$(BUILD)/races PYTEST_FLAGS='-m "not slow" $(ONLY)' \
+	    CMAKE_FLAGS='-DCMAKE_BUILD_TYPE=RelWithDebInfo -DTRAJVEIL_SANITIZE=thread'
+
+coverage:
+	@scripts/setup coverage
+	$(MAKE) test BUILD=$(BUILD)/coverage PYTEST_FLAGS='--ignore tests/packages' \
+	    CMAKE_FLAGS='-DCMAKE_BUILD_TYPE=Debug "-DCMAKE_C_FLAGS=-O2 --coverage"'
+	$(VENV)/bin/gcovr --filter src/ --gcov-ignore-parse-errors --fail-under-line 90 $(BUILD)/coverage
+
+fuzz:
+	scripts/fuzz $(or $(SECONDS),60) $(ONLY)
+
 lint: test-build
 	@scripts/setup lint
 	scripts/lint
@@ -35,6 +48,18 @@ lint: test-build
 bench: test-build
 	@scripts/setup bench
 	$(VENV)/bin/python -m bench $(ONLY)
+
+deb:
+	@scripts/setup build package
+	cmake -S . -B $(BUILD)/deb -G Ninja --log-level=WARNING -DCMAKE_INSTALL_PREFIX=/usr
+	cmake --build $(BUILD)/deb
+	cpack --config $(BUILD)/deb/CPackConfig.cmake -B $(BUILD)/dist
+
+wheel:
+	@scripts/setup build package
+	@rm -rf $(BUILD)/wheel
+	$(VENV)/bin/python -m build --wheel --outdir $(BUILD)/wheel
+	PATH=$(abspath $(VENV))/bin:$$PATH auditwheel repair --wheel-dir $(BUILD)/dist $(BUILD)/wheel/*.whl
 
 clean:
 	rm -rf $(BUILD)

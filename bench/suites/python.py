@@ -26,7 +26,8 @@ with tempfile.TemporaryDirectory() as folder:
     result = getattr(trajveil, command)(frame, state=folder + "/state", quiet=True)
     if command != "inspect":
         result.save(folder + "/out")
-    print(json.dumps([time.perf_counter() - start, time.process_time() - cpu, megabytes("VmHWM") - before, size]))
+    wall, cpu = time.perf_counter() - start, time.process_time() - cpu
+print(json.dumps([wall, cpu, megabytes("VmHWM") - before, size]))
 """
 
 

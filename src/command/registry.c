@@ -1,13 +1,15 @@
 /* The library's commands. */
 #include "command/command.h"
 
-#define TV_COMMAND(name) extern const tv_command tv_##name##_command;
-#include "commands.inc"
-#undef TV_COMMAND
+extern const tv_command tv_inspect_command, tv_convert_command, tv_stays_command, tv_simulate_command,
+    tv_publish_command, tv_synth_command, tv_flows_command, tv_decoy_command, tv_mask_command,
+    tv_partners_command, tv_audit_command, tv_budget_command;
 
-#define TV_COMMAND(name) &tv_##name##_command,
+/* In the order of the help. */
 static const tv_command *const commands[] = {
-#include "commands.inc"
+    &tv_inspect_command, &tv_convert_command,  &tv_stays_command, &tv_simulate_command,
+    &tv_publish_command, &tv_synth_command,    &tv_flows_command, &tv_decoy_command,
+    &tv_mask_command,    &tv_partners_command, &tv_audit_command, &tv_budget_command,
 };
 
 const char *tv_version(void) {
