@@ -26,6 +26,11 @@ static size_t cluster_margin(const tv_clusters *clusters, size_t timestamp, size
            cluster;
 }
 
+/* Where people are few, holding a margin tightly would only fit its noise. */
+static double slack(const tv_model *model, double when_clear) {
+    return when_clear + (1 - model->clarity) * (1 - when_clear);
+}
+
 static void set(tv_margins *margins, size_t margin, double sum, double deviation) {
     margins->shortfall[margin] += sum;
     margins->precision[margin] = 1 / (deviation * deviation);
@@ -42,22 +47,22 @@ tv_status tv_margins_new(tv_scope *scope, const tv_model *model, tv_margins *mar
     set(margins, PEOPLE, model->census.people, model->census.deviation * PEOPLE_SLACK);
     set(margins, COMPLETE, model->census.complete, model->census.deviation);
     for (size_t i = 0; i < TV_LAGS; i++)
-        set(margins, DRIFT + i, habits->drift.values[i], habits->drift.deviation * DRIFT_SLACK);
+        set(margins, DRIFT + i, habits->drift.values[i], habits->drift.deviation * slack(model, DRIFT_SLACK));
     for (size_t i = 0; i < TV_SWAYS; i++)
-        set(margins, SWAY + i, habits->sway.values[i], habits->sway.deviation * SHAPE_SLACK);
+        set(margins, SWAY + i, habits->sway.values[i], habits->sway.deviation * slack(model, SHAPE_SLACK));
     for (size_t i = 0; i < TV_KINDS; i++)
-        set(margins, KINDS + i, habits->kinds.values[i], habits->kinds.deviation * SHAPE_SLACK);
+        set(margins, KINDS + i, habits->kinds.values[i], habits->kinds.deviation * slack(model, SHAPE_SLACK));
     for (size_t b = 0; b < TV_BANDS; b++)
-        set(margins, BANDS + b, habits->bands.values[b], habits->bands.deviation * BAND_SLACK);
+        set(margins, BANDS + b, habits->bands.values[b], habits->bands.deviation * slack(model, BAND_SLACK));
     for (size_t c = 0; c < clusters->count; c++)
         for (size_t t = 0; t < timestamps; t++) {
             double people = model->presence[t][c];
             set(margins, VISITS + c, people, habits->visits.deviation);
             set(margins, district_margin(clusters, t, c), people,
-                habits->presence.deviation * DISTRICT_SLACK);
+                habits->presence.deviation * slack(model, DISTRICT_SLACK));
             /* A cluster's part of its district is not measured for each timestamp, so it is held loosely. */
             set(margins, cluster_margin(clusters, t, c), people,
-                habits->presence.deviation * CLUSTER_SLACK + people / 4);
+                habits->presence.deviation * slack(model, CLUSTER_SLACK) + people / 4);
         }
     return TV_OK;
 }

@@ -4,6 +4,7 @@
 
 enum { RAKING_ROUNDS = 5 };
 static const double TINY = 1e-9;
+static const double CLEAR_PEOPLE = 50; /* in deviations, for a clarity of one half */
 
 /* Combines a measurement with a guess that is good to within `looseness` of itself. A measurement far above
  * the guess is believed. */
@@ -201,6 +202,8 @@ tv_status tv_fit_model(const tv_study *study, const tv_clusters *clusters, const
     TV_ALLOC(study->scope, model->present, clusters->timestamp_count);
     TV_ALLOC(study->scope, model->presence, clusters->timestamp_count);
     TV_ALLOC(study->scope, model->actions, clusters->timestamp_count);
+    double strength = tv_square(study->census.people / (CLEAR_PEOPLE * habits->kinds.deviation));
+    model->clarity = strength / (1 + strength);
     double came[TV_MOST_CLUSTERS];
     fit_visits(model, came);
     TV_TRY(fit_presence(scratch, model));

@@ -7,6 +7,8 @@ typedef struct {
     const tv_clusters *clusters;
     const tv_habits *habits;
     tv_census census;
+    /* From 0, where the noise of the habits is their main error, to 1, where the model's own form is. */
+    double clarity;
     double visits[TV_MOST_CLUSTERS];
     double stay_odds[TV_MOST_CLUSTERS];                /* relative to the average cluster */
     double onward[TV_MOST_CLUSTERS][TV_MOST_CLUSTERS]; /* where a move from a cluster leads; sums to 1 */

@@ -7,7 +7,7 @@
 enum { SWEEPS = 25 };
 /* Nearest counts err together, toward central routes, so each is trusted this many times less than its own
  * variance says. The second weighs the likeness to the model against the noise. */
-static const double DOUBT = 20, LIKENESS = 5;
+static const double DOUBT = 8, LIKENESS = 5;
 
 /* Isotonic regression of the counts, in the order that was expected before they were measured. */
 static tv_status find_trend(tv_scope *scratch, const tv_route_list *list, const double *measured,
@@ -34,7 +34,7 @@ static void combine(const tv_noisy_counts *noisy, const double *trend, size_t co
     for (size_t r = 0; r < count; r++) {
         double measured = noisy->people[r];
         double variance = fmax(1, scatter / size) * (trend[r] + 1), trust = variance / (variance + noise);
-        beliefs[r] = (tv_belief){trend[r] + trust * (measured - trend[r]), trust * noise * DOUBT,
+        beliefs[r] = (tv_belief){trend[r] + trust * (measured - trend[r]), trust * noise,
                                  fmax(0, measured - noisy->margin), fmax(0, measured + noisy->margin)};
     }
 }
@@ -54,10 +54,11 @@ static tv_status fit(tv_scope *scratch, const tv_model *model, const tv_route_li
     TV_TRY(tv_footprints_new(scratch, &margins, list->routes, &prints));
     TV_ALLOC(scratch, excess, count);
     for (size_t r = 0; r < count; r++) {
+        beliefs[r].variance *= 1 + DOUBT * model->clarity;
         tv_margins_add(&margins, &prints[r], beliefs[r].people = beliefs[r].mean);
         add_row(excess, list->unlikeness + r * count, (float)beliefs[r].people, count);
     }
-    double weight = LIKENESS / (variance * sqrt(model->census.mean_present));
+    double weight = LIKENESS * model->clarity / (variance * sqrt(model->census.mean_present));
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         /* What all routes have in common is a matter of the total, which the margins hold. */
         double common = 0, total = 1e-9;
