@@ -1,5 +1,4 @@
-#include "command/command.h"
-#include "command/publish_release.h"
+#include "command/publish.h"
 #include "io/instant.h"
 
 typedef struct {
@@ -97,14 +96,19 @@ static tv_status plan_timetable(const tv_request *request, const publish_options
     return TV_OK;
 }
 
+tv_status tv_publish_settings_of(const tv_request *request, tv_publish_settings *settings) {
+    const publish_options *given = request->settings;
+    *settings = (tv_publish_settings){.zone = &request->read.zone,
+                                      .region = request->region,
+                                      .max_gap = given->max_gap,
+                                      .most_days = (size_t)given->max_days};
+    return plan_timetable(request, given, &settings->times);
+}
+
 static tv_status run(tv_request *request, tv_result *result) {
     TV_SCOPE(data, request->ctx);
-    const publish_options *given = request->settings;
-    tv_publish_settings settings = {.zone = &request->read.zone,
-                                    .region = request->region,
-                                    .max_gap = given->max_gap,
-                                    .most_days = (size_t)given->max_days};
-    TV_TRY(plan_timetable(request, given, &settings.times));
+    tv_publish_settings settings;
+    TV_TRY(tv_publish_settings_of(request, &settings));
     tv_session *session;
     tv_publication publication;
     json_t *receipt;

@@ -1,4 +1,4 @@
-#include "command/publish_release.h"
+#include "command/publish.h"
 
 #include "release/receipt.h"
 

@@ -1,8 +1,12 @@
-/* From published routes to the files of their release. */
+/* The publish command in parts: from its options to settings, and from routes to the files of a release. */
 #pragma once
 
+#include "command/command.h"
 #include "mech/publish/publish.h"
-#include "release/result.h"
+
+extern const tv_command tv_publish_command;
+
+tv_status tv_publish_settings_of(const tv_request *request, tv_publish_settings *settings);
 
 /* `zone_name` NULL is UTC. */
 tv_status tv_publication_receipt(tv_scope *scope, const tv_session *session,
