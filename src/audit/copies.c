@@ -1,5 +1,5 @@
-/* Copies are found by hashing. Of large tables only hashes with some zero bits are kept, which picks the same
- * fixes on both sides. */
+/* Copies are found by hashing. Of large tables only the fixes in some blocks are hashed, which picks the same
+ * ones on both sides. */
 #include <stdlib.h>
 
 #include "audit/attacks.h"
@@ -7,7 +7,13 @@
 #include "base/rng.h"
 #include "base/sort.h"
 
-enum { MOST_HASHES = 250000, METRE_E7 = 100, DECIMETRE_E7 = 10, LEAST_STEP_E7 = 50 * METRE_E7 };
+enum {
+    MOST_HASHES = 250000,
+    METRE_E7 = 100,
+    DECIMETRE_E7 = 10,
+    LEAST_STEP_E7 = 50 * METRE_E7,
+    BLOCK_E7 = 100 * METRE_E7
+};
 /* A hash's value is a person of the input, or one of these. */
 static const uint64_t RELEASED = UINT64_MAX, CONTROL = UINT64_MAX - 1;
 
@@ -41,7 +47,7 @@ static uint64_t hash_position(tv_track track, size_t i) {
 
 /* Positions that were rounded to three decimals keep it. */
 static uint64_t hash_fix(tv_track track, size_t i) {
-    return tv_mix(tv_mix(rounded(track.position[i], 100 * METRE_E7)) + (uint64_t)track.time[i]);
+    return tv_mix(tv_mix(rounded(track.position[i], BLOCK_E7)) + (uint64_t)track.time[i]);
 }
 
 /* A metre away, with the same last decimal. */
@@ -64,9 +70,9 @@ static tv_status hash_people(void *data, size_t begin, size_t end, int worker) {
     for (size_t person = begin; person < end; person++) {
         tv_track track = work->dataset->tracks[person];
         for (size_t i = 0; i < track.count; i++) {
+            if (tv_mix(rounded(track.position[i], BLOCK_E7)) & work->mask) continue;
             uint64_t hash = work->hash(track, i);
-            if (hash && !(hash & work->mask))
-                TV_PUSH(work->scope, kept, (tv_pair){hash, work->value ? work->value : person});
+            if (hash) TV_PUSH(work->scope, kept, (tv_pair){hash, work->value ? work->value : person});
         }
     }
     work->of_worker[worker] = kept;

@@ -1,6 +1,7 @@
 #include "audit/exposure.h"
 
-enum { MOST_ASSESSED = 5000 };
+/* A table with more people or points than a small one is sampled. */
+enum { SMALL_PEOPLE = 5000, SMALL_POINTS = 1000000, SAMPLED_PEOPLE = 1000 };
 
 static const tv_resolution RESOLUTIONS[] = {
     {100, 15 * TV_MINUTE}, {500, TV_HOUR}, {2000, 3 * TV_HOUR}, {5000, TV_DAY}};
@@ -73,7 +74,8 @@ static tv_status list_people(tv_scope *scope, const tv_dataset *input, const tv_
 static tv_status add_risks(tv_scope *scope, const tv_dataset *input, tv_risk_settings settings, json_t *json,
                            tv_sheet *per_person) {
     TV_SCOPE(scratch, scope->ctx);
-    size_t count = per_person ? input->people : TV_MIN(input->people, (size_t)MOST_ASSESSED), *people,
+    bool everyone = per_person || (input->people <= SMALL_PEOPLE && input->table.point_count <= SMALL_POINTS);
+    size_t count = everyone ? input->people : TV_MIN(input->people, (size_t)SAMPLED_PEOPLE), *people,
            cut_short = 0;
     tv_risks *risks;
     TV_ALLOC(scratch, people, count);

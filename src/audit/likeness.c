@@ -30,7 +30,9 @@ static double mismatch(const probe *one, const tv_sketch *other, double limit) {
     return sum;
 }
 
-static bool one_stands_out(const matching *work, const probe *one, const tv_neighbours *near) {
+/* Among these neighbours: how far off the next person must be for the closest to stand out, or 0 if one is
+ * nearer. */
+static double clearance(const matching *work, const probe *one, const tv_neighbours *near) {
     double points = (double)one->points, best = REACH * REACH * points, second = best;
     uint32_t closest = TV_NONE;
     for (size_t i = 0; i < near->count; i++) {
@@ -40,7 +42,8 @@ static bool one_stands_out(const matching *work, const probe *one, const tv_neig
         if (other->person != closest) second = fmax(sum, best);
         if (sum < best) best = sum, closest = other->person;
     }
-    return (sqrt(best / points) + GPS_ERROR) * STANDS_OUT < sqrt(second / points);
+    double needed = (sqrt(best / points) + GPS_ERROR) * STANDS_OUT;
+    return needed < sqrt(second / points) ? needed : 0;
 }
 
 static tv_status match_probes(void *data, size_t begin, size_t end, int worker) {
@@ -49,8 +52,14 @@ static tv_status match_probes(void *data, size_t begin, size_t end, int worker) 
     TV_SCOPE(scope, work->ctx);
     tv_neighbours near = {0};
     for (probe *one = work->probes + begin; one < work->probes + end; one++) {
-        TV_TRY(tv_points_within(scope, &work->starts, one->sketch->at[0], REACH, &near));
-        one->matched = one_stands_out(work, one, &near);
+        /* The closest must start nearby; only a rival may start further off. */
+        TV_TRY(tv_points_within(scope, &work->starts, one->sketch->at[0], REACH / STANDS_OUT, &near));
+        double needed = clearance(work, one, &near);
+        if (needed > REACH / STANDS_OUT) {
+            TV_TRY(tv_points_within(scope, &work->starts, one->sketch->at[0], needed, &near));
+            needed = clearance(work, one, &near);
+        }
+        one->matched = needed > 0;
     }
     return TV_OK;
 }

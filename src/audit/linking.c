@@ -5,9 +5,9 @@
 #include "audit/probes.h"
 #include "base/rng.h"
 
-enum { MOST_PROBES = 4000, FEWEST_PROBES = 200, FEWEST_CONTROLS = 2000, STRETCH_FIXES = 24 };
+enum { MOST_PROBES = 4000, FEWEST_PROBES = 100, FEWEST_CONTROLS = 2000, STRETCH_FIXES = 24 };
 /* Probes times people, which keeps the work from growing with the square of the input. */
-static const double MOST_PAIRS = 6e6;
+static const double MOST_PAIRS = 2.5e6;
 static const double GPS_ERROR = 10, STANDS_OUT = 2.5, CLEARLY_STANDS_OUT = 4, CLOSE = 150, JOURNEY = 500;
 
 typedef struct {

@@ -114,9 +114,42 @@ static bool is_given_away(const search *work, uint32_t person) {
     return (double)tries * (double)targets * pow(fmax(one->miss, CLOSEST) / radius, 2) < TOO_UNLIKELY;
 }
 
+static bool keeps_apart(tv_grid *grid, const tv_interner *starts, const uint32_t *only_visitor,
+                        tv_track track, uint32_t person) {
+    for (size_t i = 0; i < track.count; i++) {
+        uint64_t cell = tv_grid_cell(grid, track.position[i]);
+        uint32_t number = tv_interner_find(starts, &cell, sizeof cell);
+        if (number != TV_NONE && only_visitor[number] != person) return false;
+    }
+    return true;
+}
+
+/* In a city nearly everyone passes where someone else's track starts, which spares indexing all fixes. */
+static tv_status may_anyone_stay_alone(tv_context *ctx, const tv_dataset *input, bool *possible) {
+    TV_SCOPE(scope, ctx);
+    tv_grid grid = tv_grid_new((tv_resolution){CELL});
+    tv_interner starts = tv_interner_new(scope);
+    TV_VECTOR(uint32_t) only_visitor = {0};
+    for (uint32_t person = 0, number; person < input->people; person++) {
+        uint64_t cell = tv_grid_cell(&grid, input->tracks[person].position[0]);
+        TV_TRY(tv_intern(&starts, &cell, sizeof cell, &number));
+        if (number == only_visitor.count) TV_PUSH(scope, only_visitor, person);
+        if (only_visitor.items[number] != person) only_visitor.items[number] = TV_NONE;
+    }
+    *possible = false;
+    for (size_t i = 0; i < only_visitor.count && !*possible; i++)
+        *possible = only_visitor.items[i] != TV_NONE &&
+                    keeps_apart(&grid, &starts, only_visitor.items, input->tracks[only_visitor.items[i]],
+                                only_visitor.items[i]);
+    return TV_OK;
+}
+
 tv_status tv_attack_lone_people(tv_evidence *evidence, const tv_dataset *release, bool are_tracks) {
     TV_SCOPE(scope, evidence->scope->ctx);
     search work = {scope, evidence->input, are_tracks};
+    bool possible = true;
+    if (are_tracks) TV_TRY(may_anyone_stay_alone(scope->ctx, work.input, &possible));
+    if (!possible) return TV_OK;
     TV_TRY(tv_index_visits(scope, work.input, (tv_resolution){CELL}, NULL, &work.visits));
     TV_TRY(list_lone_fixes(&work));
     if (!work.lone.count) return TV_OK;

@@ -16,11 +16,18 @@ tv_probe tv_probe_of(tv_track track, size_t most) {
     return probe;
 }
 
+/* A probe's middle fix, at which people differ more than at the ends. */
+typedef struct {
+    int64_t time;
+    tv_position at;
+    double reach; /* anyone further off cannot be among the two closest */
+    tv_probe *probe;
+} middle;
+
 typedef struct {
     const tv_dataset *people;
     int64_t slack;
-    tv_probe *probes;
-    tv_pair *order; /* by the time of the middle fix, at which people differ more than at the ends */
+    middle *middles; /* in order of time */
 } matching;
 
 /* `next` is the first fix that is not before `time`. */
@@ -48,24 +55,31 @@ static void try_person(tv_probe *probe, tv_track track, uint32_t person, int64_t
     if (worst < probe->best) probe->best = worst, probe->closest = person;
 }
 
+/* Whether `at` lies too far north or south of the track between two fixes, which is the usual case. */
+static inline bool is_far_off(tv_track track, size_t next, tv_position at, double metres) {
+    if (next == 0 || next == track.count) return false;
+    int32_t before = track.position[next - 1].lat, after = track.position[next].lat;
+    return TV_MAX(TV_MIN(before, after) - at.lat, at.lat - TV_MAX(before, after)) * TV_METRES_PER_E7 >=
+           metres;
+}
+
 /* Walks along each track and the probes together. */
 static tv_status match_batch(void *data, size_t begin, size_t end, int worker) {
     (void)worker;
     const matching *work = data;
-    const tv_probe *first = &work->probes[work->order[begin].value],
-                   *last = &work->probes[work->order[end - 1].value];
-    int64_t from = first->time[first->count / 2], to = last->time[last->count / 2];
+    int64_t from = work->middles[begin].time, to = work->middles[end - 1].time, slack = work->slack;
     for (uint32_t person = 0; person < work->people->people; person++) {
         tv_track track = work->people->tracks[person];
-        if (track.time[0] > to + work->slack || track.time[track.count - 1] < from - work->slack) continue;
-        for (size_t i = begin, next = tv_fixes_before(track, from); i < end; i++) {
-            tv_probe *probe = &work->probes[work->order[i].value];
-            int64_t time = probe->time[probe->count / 2];
-            while (next < track.count && track.time[next] < time) next++;
-            if (squared_miss(track, next, time, work->slack, probe->at[probe->count / 2]) <
-                    probe->second * probe->second &&
-                person != probe->left_out)
-                try_person(probe, track, person, work->slack);
+        if (track.time[0] > to + slack || track.time[track.count - 1] < from - slack) continue;
+        size_t next = tv_fixes_before(track, from);
+        for (middle *fix = work->middles + begin; fix < work->middles + end; fix++) {
+            while (next < track.count && track.time[next] < fix->time) next++;
+            if (!slack && is_far_off(track, next, fix->at, fix->reach)) continue;
+            if (squared_miss(track, next, fix->time, slack, fix->at) >= fix->reach * fix->reach ||
+                person == fix->probe->left_out)
+                continue;
+            try_person(fix->probe, track, person, slack);
+            fix->reach = fix->probe->second;
         }
     }
     return TV_OK;
@@ -74,10 +88,17 @@ static tv_status match_batch(void *data, size_t begin, size_t end, int worker) {
 tv_status tv_match_probes(tv_context *ctx, const tv_dataset *people, int64_t slack, tv_probe *probes,
                           size_t count) {
     TV_SCOPE(scope, ctx);
-    matching work = {people, slack, probes};
-    TV_ALLOC(scope, work.order, count);
+    matching work = {people, slack};
+    tv_pair *order;
+    TV_ALLOC(scope, order, count);
+    TV_ALLOC(scope, work.middles, count);
     for (size_t i = 0; i < count; i++)
-        work.order[i] = (tv_pair){tv_key_of_integer(probes[i].time[probes[i].count / 2]), i};
-    TV_TRY(tv_sort_pairs(ctx, work.order, count));
-    return tv_parallel(ctx, count, count / (4 * (size_t)ctx->threads) + 1, match_batch, &work);
+        order[i] = (tv_pair){tv_key_of_integer(probes[i].time[probes[i].count / 2]), i};
+    TV_TRY(tv_sort_pairs(ctx, order, count));
+    for (size_t i = 0; i < count; i++) {
+        tv_probe *probe = &probes[order[i].value];
+        work.middles[i] =
+            (middle){probe->time[probe->count / 2], probe->at[probe->count / 2], probe->second, probe};
+    }
+    return tv_parallel(ctx, count, count / (2 * (size_t)ctx->threads) + 1, match_batch, &work);
 }

@@ -1,6 +1,6 @@
 #include "audit/use.h"
 
-#include "audit/share.h"
+#include "base/rng.h"
 #include "base/sort.h"
 
 enum { FRAME_SAMPLE = 4000, CELLS_PER_ZONE = TV_USE_SIDE / TV_USE_ZONE_SIDE };
@@ -20,21 +20,22 @@ static tv_status bulk_of(tv_context *ctx, tv_pair *order, const double *values, 
 tv_status tv_frame_use(tv_context *ctx, const tv_dataset *input, const tv_zone *zone, tv_use_frame *frame) {
     TV_SCOPE(scope, ctx);
     struct {
-        size_t drawn[FRAME_SAMPLE];
+        tv_position position[FRAME_SAMPLE];
         double east[FRAME_SAMPLE], north[FRAME_SAMPLE];
         tv_pair order[FRAME_SAMPLE];
     } * sample;
     TV_ALLOC(scope, sample, 1);
-    const tv_position *position = input->table.position;
-    size_t count = tv_draw_sample(input->table.point_count, FRAME_SAMPLE, sample->drawn);
+    size_t count = FRAME_SAMPLE;
+    tv_rng rng = tv_rng_new(0, 0);
     tv_xyz sum = {0};
     for (size_t i = 0; i < count; i++) {
-        tv_xyz at = tv_xyz_of(position[sample->drawn[i]]);
+        sample->position[i] = input->table.position[tv_rng_below(&rng, input->table.point_count)];
+        tv_xyz at = tv_xyz_of(sample->position[i]);
         sum = (tv_xyz){sum.x + at.x, sum.y + at.y, sum.z + at.z};
     }
     tv_plane plane = tv_plane_at(tv_position_of_xyz(sum));
     for (size_t i = 0; i < count; i++) {
-        tv_xy at = tv_project(&plane, position[sample->drawn[i]]);
+        tv_xy at = tv_project(&plane, sample->position[i]);
         sample->east[i] = at.x, sample->north[i] = at.y;
     }
     double x[2], y[2];

@@ -13,7 +13,7 @@ enum {
     TV_USE_LENGTHS = 10,
 };
 
-/* A square over the bulk of the input's trips. */
+/* A square over the bulk of the input's fixes. */
 typedef struct {
     tv_plane plane;
     tv_xy corner; /* south-west */

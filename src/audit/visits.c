@@ -4,12 +4,18 @@
 #include "base/sort.h"
 
 /* A crowd of at least one person in this many is also kept as a set of bits. */
-enum { SET_FROM_ONE_IN = 256, FILTER_BITS = 1 << 18, RECENT_KEYS = 1 << 12 };
+enum {
+    SET_FROM_ONE_IN = 256,
+    FILTER_BITS = 1 << 18,
+    RECENT_KEYS = 1 << 12,
+    SHORT_LIST = 128,
+    CACHE_LINE = 64
+};
 
 typedef struct {
     tv_interner keys;
     uint32_t *place_of_key; /* by this worker's own numbers */
-    uint32_t *times;        /* at each place; zero between people */
+    tv_visit *latest;       /* at each place; with no times between people */
     TV_VECTOR(tv_pair) seen;
     struct {
         uint64_t key;
@@ -100,8 +106,12 @@ static tv_status watch_places(indexing *work) {
     return TV_OK;
 }
 
-static inline void note(indexer *self, uint32_t place) {
-    if (!self->times[place]++) self->seen.items[self->seen.count++].key = place;
+static inline void note(indexer *self, uint32_t place, size_t fix) {
+    tv_visit *visit = &self->latest[place];
+    visit->last = (uint32_t)fix;
+    if (visit->times++) return;
+    visit->place = place, visit->first = (uint32_t)fix;
+    self->seen.items[self->seen.count++].key = place;
 }
 
 static void note_watched(const indexing *work, indexer *self, tv_grid *grid, tv_track track) {
@@ -111,7 +121,7 @@ static void note_watched(const indexing *work, indexer *self, tv_grid *grid, tv_
         uint64_t key = tv_grid_key(grid, track.time[i], track.position[i]);
         if (!has_bit(work->filter, spread(key, FILTER_BITS))) continue;
         if (key != last || place == TV_NONE) place = tv_interner_find(work->watched, &key, sizeof key);
-        if (place != TV_NONE) note(self, place);
+        if (place != TV_NONE) note(self, place, i);
         last = key;
     }
 }
@@ -120,7 +130,7 @@ static tv_status list_visits(void *data, size_t begin, size_t end, int worker) {
     const indexing *work = data;
     indexer *self = &work->workers[worker];
     tv_grid grid = tv_grid_new(work->resolution);
-    if (!self->times) TV_ALLOC(work->scratch, self->times, work->visits->places);
+    if (!self->latest) TV_ALLOC(work->scratch, self->latest, work->visits->places);
     for (size_t person = begin; person < end; person++) {
         tv_visitor *visitor = &work->visits->visitors[person];
         tv_track track = work->dataset->tracks[person];
@@ -131,16 +141,16 @@ static tv_status list_visits(void *data, size_t begin, size_t end, int worker) {
         } else {
             const uint32_t *place_of_key = work->workers[work->worker_of[person]].place_of_key;
             for (size_t i = 0; i < track.count; i++)
-                note(self, visitor->sequence[i] = place_of_key[visitor->sequence[i]]);
+                note(self, visitor->sequence[i] = place_of_key[visitor->sequence[i]], i);
         }
         if (!self->seen.count) continue;
         TV_TRY(tv_sort_pairs(work->scope->ctx, self->seen.items, self->seen.count));
         tv_visit *visits;
         TV_ALLOC(work->scope, visits, self->seen.count);
         for (size_t i = 0; i < self->seen.count; i++) {
-            uint32_t place = (uint32_t)self->seen.items[i].key;
-            visits[i] = (tv_visit){place, self->times[place]};
-            self->times[place] = 0;
+            tv_visit *latest = &self->latest[self->seen.items[i].key];
+            visits[i] = *latest;
+            latest->times = 0;
         }
         visitor->visits = visits, visitor->count = self->seen.count;
     }
@@ -185,12 +195,15 @@ tv_status tv_index_visits(tv_scope *scope, const tv_dataset *dataset, tv_resolut
     return gather_crowds(scope, visits);
 }
 
-uint32_t tv_times_at(const tv_visitor *visitor, uint32_t place) {
+tv_visit tv_visit_at(const tv_visitor *visitor, uint32_t place) {
     const tv_visit *visit = visitor->visits;
-    if (!visitor->count) return 0;
+    if (!visitor->count) return (tv_visit){0};
+    /* A search waits for one cache line after another, so those of a short list are fetched at once. */
+    for (size_t i = 0; visitor->count <= SHORT_LIST && i < visitor->count; i += CACHE_LINE / sizeof *visit)
+        __builtin_prefetch(visit + i);
     for (size_t left = visitor->count; left > 1; left -= left / 2)
         visit += visit[left / 2].place <= place ? left / 2 : 0;
-    return visit->place == place ? visit->times : 0;
+    return visit->place == place ? *visit : (tv_visit){0};
 }
 
 static bool was_at_all(const tv_visits *visits, const tv_visitor_query *query, const tv_crowd *known,
@@ -199,7 +212,7 @@ static bool was_at_all(const tv_visits *visits, const tv_visitor_query *query, c
         const tv_crowd *crowd = &visits->crowds[query->places[i]];
         if (crowd == known) continue;
         if (crowd->bits ? !has_bit(crowd->bits, person)
-                        : !tv_times_at(&visits->visitors[person], query->places[i]))
+                        : !tv_visit_at(&visits->visitors[person], query->places[i]).times)
             return false;
     }
     return true;

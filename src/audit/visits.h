@@ -7,6 +7,7 @@
 
 typedef struct {
     uint32_t place, times;
+    uint32_t first, last; /* fixes */
 } tv_visit;
 
 typedef struct {
@@ -32,8 +33,8 @@ typedef struct {
 tv_status tv_index_visits(tv_scope *scope, const tv_dataset *dataset, tv_resolution resolution,
                           const tv_interner *watched, tv_visits *visits);
 
-/* How many of the visitor's fixes lie at the place. */
-uint32_t tv_times_at(const tv_visitor *visitor, uint32_t place);
+/* With no times where the visitor never was there. */
+tv_visit tv_visit_at(const tv_visitor *visitor, uint32_t place);
 
 /* Who was at all of some places, and passes a further test, which may be NULL. */
 typedef struct {

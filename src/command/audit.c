@@ -1,6 +1,7 @@
 #include "audit/exposure.h"
 #include "audit/release.h"
 #include "audit/summary.h"
+#include "base/parallel.h"
 #include "command/command.h"
 #include "release/save.h"
 #include "report/report.h"
@@ -66,70 +67,81 @@ static tv_status check_settings(const tv_request *request) {
     return check_written(request, "output", request->output);
 }
 
-static tv_status add_release(tv_examination *exam, const char *path, tv_result *result, json_t *page) {
-    tv_context *ctx = result->scope->ctx;
+typedef struct {
+    const tv_request *request;
+    tv_dataset input;
+    tv_use_frame frame;
+    tv_examination exam;
     tv_judgement judgement;
-    TV_TRY(tv_judge_release(exam, path, &judgement));
-    TV_JSON_SET(ctx, result->json, "release", json_incref(judgement.json));
-    if (judgement.leaks)
-        result->verdict = TV_REFUSED, result->verdict_reason = "the release leaks: people can be found in it";
-    if (!exam->real) return TV_OK;
-    TV_JSON_SET(ctx, page, "real", tv_use_picture(exam->real));
-    TV_JSON_SET(ctx, page, "released", tv_use_picture(exam->released));
-    return TV_OK;
-}
+    json_t *exposure, *outlook;
+    tv_sheet people;
+} audit;
 
-static tv_status add_input(const tv_request *request, const tv_dataset *input, const tv_use_frame *frame,
-                           tv_result *result) {
+static tv_status assess_input(audit *work) {
+    const tv_request *request = work->request;
     const audit_settings *settings = request->settings;
     TV_SCOPE(scratch, request->ctx);
-    json_t *exposure;
-    tv_sheet people;
     tv_use *use;
-    TV_TRY(tv_assess_exposure(request->scope, input, settings->risks, &exposure,
-                              settings->per_person ? &people : NULL));
-    if (settings->per_person) TV_TRY(tv_result_add_private_sheet(result, settings->per_person, people));
-    TV_JSON_SET(request->ctx, exposure, "local_time",
+    TV_TRY(tv_assess_exposure(request->scope, &work->input, settings->risks, &work->exposure,
+                              settings->per_person ? &work->people : NULL));
+    TV_JSON_SET(request->ctx, work->exposure, "local_time",
                 json_string(request->read.tz ? request->read.tz : "from longitude"));
-    TV_JSON_SET(request->ctx, result->json, "input", json_incref(exposure));
-    TV_TRY(tv_use_new(scratch, frame, input->moves_only, &use));
-    tv_use_add_all(use, &input->trips);
-    TV_JSON_SET(request->ctx, result->json, "epsilon", tv_outlook_json(input, use));
+    TV_TRY(tv_use_new(scratch, &work->frame, work->input.moves_only, &use));
+    tv_use_add_all(use, &work->input.trips);
+    return tv_json_own(request->scope, work->outlook = tv_outlook_json(&work->input, use));
+}
+
+/* The two halves run side by side, since each has stretches that use only one core. */
+static tv_status do_half(void *data, size_t half, size_t end, int worker) {
+    (void)end, (void)worker;
+    audit *work = data;
+    const audit_settings *settings = work->request->settings;
+    return half == 0 && settings->release ? tv_judge_release(&work->exam, settings->release, &work->judgement)
+                                          : assess_input(work);
+}
+
+static tv_status fill_result(tv_scope *scratch, const audit *work, tv_result *result) {
+    const audit_settings *settings = work->request->settings;
+    result->json = json_pack("{sb sO* sO sO}", "private", true, "release", work->judgement.json, "input",
+                             work->exposure, "epsilon", work->outlook);
+    TV_TRY(tv_json_own(result->scope, result->json));
+    tv_summarise_audit(&result->text, result->json);
+    if (settings->per_person) TV_TRY(tv_result_add_private_sheet(result, settings->per_person, work->people));
+    if (work->judgement.leaks)
+        result->verdict = TV_REFUSED, result->verdict_reason = "the release leaks: people can be found in it";
+
+    json_t *page = json_pack("{sO}", "audit", result->json);
+    TV_TRY(tv_json_own(scratch, page));
+    if (work->exam.real) {
+        TV_JSON_SET(scratch->ctx, page, "real", tv_use_picture(work->exam.real));
+        TV_JSON_SET(scratch->ctx, page, "released", tv_use_picture(work->exam.released));
+    }
+    tv_text html = tv_text_new(result->scope);
+    TV_TRY(tv_report_render(&html, "audit", NULL, page));
+    result->report = html.bytes;
     return TV_OK;
 }
 
 static tv_status run(tv_request *request, tv_result *result) {
     const audit_settings *settings = request->settings;
     const tv_zone *zone = request->read.tz ? &request->read.zone : NULL;
-    tv_context *ctx = request->ctx;
-    TV_SCOPE(scratch, ctx);
+    TV_SCOPE(scratch, request->ctx);
+    audit work = {
+        request, .exam = {{scratch, &work.input}, &request->read, &work.frame, .answers = settings->answers}};
     tv_table table;
-    tv_dataset input;
-    tv_use_frame frame;
-    json_t *page;
     TV_TRY(check_settings(request));
     TV_TRY(tv_request_read(request->scope, request, &table));
     if (table.people_unknown)
         tv_notice(
-            ctx,
+            request->ctx,
             "The input has no person column, so %s as one person. Name that column with --columns user=NAME.",
             table.trip_start ? "each trip counts" : "all its rows count");
-    tv_progress(ctx, "finding homes and trips", 0);
-    TV_TRY(tv_dataset_of(scratch, &table, zone, &input));
-    TV_TRY(tv_frame_use(ctx, &input, zone, &frame));
-    TV_TRY(tv_json_own(request->scope, result->json = json_pack("{sb}", "private", true)));
-    TV_TRY(tv_json_own(scratch, page = json_pack("{sO}", "audit", result->json)));
-    tv_examination exam = {{scratch, &input}, &request->read, &frame, .answers = settings->answers};
-    tv_progress(ctx, "attacking", 0.2);
-    if (settings->release) TV_TRY(add_release(&exam, settings->release, result, page));
-    tv_progress(ctx, "singling people out", 0.7);
-    TV_TRY(add_input(request, &input, &frame, result));
-
-    tv_summarise_audit(&result->text, result->json);
-    tv_text html = tv_text_new(request->scope);
-    TV_TRY(tv_report_render(&html, "audit", NULL, page));
-    result->report = html.bytes;
-    return TV_OK;
+    tv_progress(request->ctx, "auditing", 0);
+    TV_TRY(tv_dataset_of(scratch, &table, zone, &work.input));
+    TV_TRY(tv_frame_use(request->ctx, &work.input, zone, &work.frame));
+    tv_progress(request->ctx, "auditing", 0.25);
+    TV_TRY(tv_parallel(request->ctx, settings->release ? 2 : 1, 1, do_half, &work));
+    return fill_result(scratch, &work, result);
 }
 
 const tv_command tv_audit_command = {
