@@ -1,5 +1,6 @@
 #include "server/upkeep.h"
 
+#include <malloc.h>
 #include <signal.h>
 
 #include "server/clock.h"
@@ -56,6 +57,7 @@ static void *tend_people(void *data) {
             llabs(now - swept_at) >= sweep_every) {
             swept_at = now;
             gw_people_sweep(&ctx, gateway->people, &gateway->clients);
+ malloc_trim(0); /* or each thread's heap would stay at its peak */
         }
         if (regroup_due) {
             regrouped_at = now;

@@ -161,7 +161,7 @@ def soak(places: Places, folder: Path) -> None:
     asked = (("nearby", home | kinds[user % 3] | {"user": str(user)}) for user, home in enumerate(homes))
     questions = write_requests(folder / "questions", asked)
     seconds = float(os.environ.get("SOAK_SECONDS", 600)) / 10
-    header("seconds", "calls", "regroupings", "requests to the provider", "MB")
+    header("seconds", "calls", "regroupings", "requests to the provider", "cache, MB", "all, MB")
     with gateway_on(places, folder, "--update-every", "5s", "--cache-ttl", "20s") as gateway:
         gateway.enroll("app", "--service")
         calls = 0.0
@@ -180,7 +180,7 @@ def soak(places: Places, folder: Path) -> None:
                 client.metric("regroupings_total"),
                 client.metric("provider_requests_total"),
             )
-            row(*map(round, counts), megabytes(gateway))
+            row(*map(round, counts), client.metric("cache_bytes") / 1e6, megabytes(gateway))
 
 
 def run() -> None:

@@ -24,7 +24,7 @@ def traffic(provider, client, position, question, **headers):
     provider.received.clear()
     reply = client.call("POST", "/v1/nearby", {"lat": position[0], "lon": position[1], **question}, **headers)
     assert reply.status == 200
-    return tuple(provider.received), reply.json["anonymity"]
+    return tuple(sorted(provider.received)), reply.json["anonymity"]
 
 
 @pytest.fixture

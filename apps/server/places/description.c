@@ -213,7 +213,7 @@ static const char *find_fault(const gw_description *d, const filling *trial) {
     if (!d->is_ogc && !(d->reply.lat && d->reply.lon)) return "reply needs lat and lon";
     if (!d->is_ogc && !d->most_results && !d->reply.next && !d->reply.total)
         return "a reply that is cut short would pass for whole; give most_results, reply.total or reply.next";
-    if (d->most_results < 0 || d->most_requests < 1 || d->parallel < 1 || d->parallel > d->connections ||
+    if (d->most_results < 0 || d->most_requests < 1 || d->parallel < 1 || d->parallel > 64 || d->connections < 1 ||
         d->connections > 1024 || d->grid_m < 300 || d->margin_m < 0 || d->margin_m > 1e4 ||
         d->farthest_m < 1 || d->most_radius_m < 100 + 2 * d->margin_m)
         return "a limit is out of range; see the table in the gateway's manual";
@@ -250,7 +250,7 @@ tv_status gw_description_load(tv_scope *scope, const char *given, const char *ke
                                     .most_radius_m = INFINITY,
                                     .farthest_m = INFINITY,
                                     .most_requests = 5000,
-                                    .parallel = 1,
+                                    .parallel = 4,
                                     .connections = 64};
     if (key_path) TV_TRY(read_key(scope, key_path, &description->key));
     json_error_t error = {.line = 1, .text = "not UTF-8"};
