@@ -57,7 +57,7 @@ static void *tend_people(void *data) {
             llabs(now - swept_at) >= sweep_every) {
             swept_at = now;
             gw_people_sweep(&ctx, gateway->people, &gateway->clients);
- malloc_trim(0); /* or each thread's heap would stay at its peak */
+            malloc_trim(0); /* or each thread's heap would stay at its peak */
         }
         if (regroup_due) {
             regrouped_at = now;

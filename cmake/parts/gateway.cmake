@@ -18,10 +18,8 @@ target_compile_options(trajveil-gateway PRIVATE -fstack-protector-strong -fstack
 target_link_options(trajveil-gateway PRIVATE -Wl,-z,relro,-z,now)
 add_dependencies(programs trajveil-gateway)
 
-configure_file(${gateway_folder}/trajveil.service.in trajveil.service @ONLY)
-install(TARGETS trajveil-gateway)
 install(DIRECTORY ${gateway_folder}/providers DESTINATION ${CMAKE_INSTALL_DATADIR}/trajveil)
-install(FILES ${PROJECT_BINARY_DIR}/trajveil.service DESTINATION lib/systemd/system)
+install(FILES ${gateway_folder}/trajveil.service DESTINATION lib/systemd/system)
 
 if(TRAJVEIL_TESTS)
   add_executable(gateway_load bench/gateway_load.c)

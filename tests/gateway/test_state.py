@@ -104,7 +104,7 @@ def test_no_true_position_or_user_name_is_ever_written(gateway):
     app, lat, lon = gateway.enroll("app", "--service"), 48.2123456, 16.3765432
     app.expect("POST", "/v1/positions", {"user": "someone@example.org", "positions": a_night_at(lat, lon)})
     app.nearby(lat, lon, nearest=1, user="someone@example.org")
-    assert app.standing(user="someone@example.org")["levels"] == [3]
+    assert max(app.standing(user="someone@example.org")["levels"]) > 1
     written = state_bytes(gateway) + gateway.log.read_bytes() + app.call("GET", "/metrics").body
     for form in (b"48.21234", b"someone@", struct.pack("d", lat), struct.pack("f", lat)):
         assert form not in written

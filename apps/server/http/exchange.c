@@ -30,7 +30,7 @@ static tv_status refuse_size(gw_connection *connection) {
 static tv_status hold_memory(gw_connection *connection, size_t bytes) {
     gw_client *client = connection->call.client;
     if (!client || bytes <= LARGE_BODY) return TV_OK;
-    if (client->held > MOST_HELD_A_CLIENT)
+    if (client->held >= MOST_HELD_A_CLIENT)
         return gw_refuse(&connection->call, 429, "too many large calls of this client are under way");
     client->held += bytes;
     connection->held += bytes;

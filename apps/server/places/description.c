@@ -213,9 +213,9 @@ static const char *find_fault(const gw_description *d, const filling *trial) {
     if (!d->is_ogc && !(d->reply.lat && d->reply.lon)) return "reply needs lat and lon";
     if (!d->is_ogc && !d->most_results && !d->reply.next && !d->reply.total)
         return "a reply that is cut short would pass for whole; give most_results, reply.total or reply.next";
-    if (d->most_results < 0 || d->most_requests < 1 || d->parallel < 1 || d->parallel > 64 || d->connections < 1 ||
-        d->connections > 1024 || d->grid_m < 300 || d->margin_m < 0 || d->margin_m > 1e4 ||
-        d->farthest_m < 1 || d->most_radius_m < 100 + 2 * d->margin_m)
+    if (d->most_results < 0 || d->most_requests < 1 || d->parallel < 1 || d->parallel > 64 ||
+        d->connections < 1 || d->connections > 1024 || d->grid_m < 300 || d->margin_m < 0 ||
+        d->margin_m > 1e4 || d->farthest_m < 1 || d->most_radius_m < 100 + 2 * d->margin_m)
         return "a limit is out of range; see the table in the gateway's manual";
     return NULL;
 }
