@@ -18,7 +18,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_definitions(_GNU_SOURCE)
 # Without fused multiply-adds, a tally gives the same integers on every processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
-                    -Wno-missing-field-initializers -Wno-missing-braces -Werror
+                    -Wno-missing-field-initializers -Wno-missing-braces -Wno-pass-failed -Werror
                     -fopenmp-simd -fno-math-errno -fno-trapping-math -ffp-contract=off
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_link_options(-Wl,--as-needed)
