@@ -3,7 +3,8 @@ include(CMakePackageConfigHelpers)
 
 add_library(trajveil_shared SHARED $<TARGET_OBJECTS:trajveil_internal>)
 target_link_libraries(trajveil_shared PRIVATE trajveil_internal)
-target_link_options(trajveil_shared PRIVATE -Wl,--exclude-libs,ALL)
+# GCC exports functions that are compiled for several vector widths, whatever their visibility.
+target_link_options(trajveil_shared PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/packaging/exports.map)
 target_include_directories(trajveil_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(trajveil_shared PROPERTIES OUTPUT_NAME trajveil EXPORT_NAME trajveil)
 get_property(programs TARGET programs PROPERTY MANUALLY_ADDED_DEPENDENCIES)

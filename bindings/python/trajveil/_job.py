@@ -21,7 +21,7 @@ from ._native import library
 from .errors import InputError, RefusedError, TrajveilError, UsageError
 
 _ERRORS = {_native.FAILED: InputError, _native.BAD_USAGE: UsageError, _native.REFUSED: RefusedError}
-_PATH_KINDS = (b"FILE", b"DIR", b"INPUT")
+_PATH_KINDS = (b"FILE", b"DIR", b"INPUT", b"PATH")
 _log = logging.getLogger("trajveil")
 
 
@@ -133,15 +133,19 @@ class Job:
 
     def _as_file(self, item: Any, option: str | None) -> object:
         """Zones and releases are read from files, so those in memory are put into a private folder."""
-        is_zones = option == "zones" and hasattr(item, "to_crs")
-        if not is_zones and not (option == "release" and hasattr(item, "receipt")):
+        if option not in ("zones", "release") or not _frames.is_table(item):
             return item
-        folder = Path(self._temporary.enter_context(tempfile.TemporaryDirectory(prefix="trajveil-")))
-        if not is_zones:
-            return item.save(folder / "release")
-        zones = item.set_index("id", drop=False) if "id" in item.columns else item
-        (folder / "zones.geojson").write_text(zones.to_json(to_wgs84=zones.crs is not None, default=str))
-        return folder / "zones.geojson"
+        path = Path(self._temporary.enter_context(tempfile.TemporaryDirectory(prefix="trajveil-")), option)
+        if option == "zones":
+            if not hasattr(item, "to_crs"):
+                raise TypeError(f"zones must be a path or a GeoDataFrame, not {type(item).__name__}")
+            path.write_text(item.to_json(to_wgs84=item.crs is not None, default=str))
+        elif hasattr(item, "receipt"):
+            item.save(path)
+        else:
+            path = path.with_suffix(".csv")
+            run("convert", item, {"output": path})
+        return path
 
     def call(self, function: Callable[..., int], *arguments: object, finding: bool = False) -> None:
         """Calls the library on a thread of its own, so that Ctrl-C reaches this one and can cancel it.
@@ -168,3 +172,11 @@ class Job:
                 raise
             if not (finding and statuses[0] == _native.REFUSED and library.tv_job_json(self.handle)):
                 self.check(statuses[0])
+
+
+def run(command: str, data: object, options: Mapping[str, object]) -> Job:
+    job = Job(command)
+    job.set_options(options)
+    job.add(data)
+    job.call(library.tv_job_run, finding=True)
+    return job

@@ -11,8 +11,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
 
-from ._job import Job, decode
-from ._native import library
+from ._job import Job, decode, run
 from .results import Audit, Release, Result, Table
 
 if TYPE_CHECKING:
@@ -53,14 +52,6 @@ def _with_options_listed(function: _Function) -> _Function:
     return function
 
 
-def _run(command: str, data: object, options: Mapping[str, object]) -> Job:
-    job = Job(command)
-    job.set_options(options)
-    job.add(data)
-    job.call(library.tv_job_run, finding=True)
-    return job
-
-
 @_with_options_listed
 def publish(
     data: Data,
@@ -74,7 +65,7 @@ def publish(
 ) -> Release:
     """Common routes with counts, under differential privacy."""
     named = {"epsilon": epsilon, "unit": unit, "from": from_, "to": to, "every": every}
-    return Release(_run("publish", data, named | options))
+    return Release(run("publish", data, named | options))
 
 
 @_with_options_listed
@@ -87,7 +78,7 @@ def synth(
     **options: Option,
 ) -> Release:
     """Synthetic trips, under differential privacy."""
-    return Release(_run("synth", data, {"epsilon": epsilon, "unit": unit, "count": count, **options}))
+    return Release(run("synth", data, {"epsilon": epsilon, "unit": unit, "count": count, **options}))
 
 
 @_with_options_listed
@@ -103,7 +94,7 @@ def flows(
 ) -> Release:
     """Trips between zones, under differential privacy. `zones` may be a GeoDataFrame."""
     named = {"epsilon": epsilon, "unit": unit, "zones": zones, "cell": cell, "by": by}
-    return Release(_run("flows", data, named | options))
+    return Release(run("flows", data, named | options))
 
 
 @_with_options_listed
@@ -118,7 +109,7 @@ def decoy(
 ) -> Release:
     """Each trip hidden among k. The private `answers` file says which member is real."""
     named = {"answers": answers, "history": history, "k": k, "places": places}
-    return Release(_run("decoy", data, named | options))
+    return Release(run("decoy", data, named | options))
 
 
 @_with_options_listed
@@ -131,13 +122,13 @@ def mask(
     **options: Option,
 ) -> Release:
     """Each visited place, moved."""
-    return Release(_run("mask", data, {"friends": friends, "places": places, "radius": radius, **options}))
+    return Release(run("mask", data, {"friends": friends, "places": places, "radius": radius, **options}))
 
 
 @_with_options_listed
 def partners(data: Data, *, k: int | None = None, **options: Option) -> Release:
     """What a provider would see through the gateway."""
-    return Release(_run("partners", data, {"k": k, **options}))
+    return Release(run("partners", data, {"k": k, **options}))
 
 
 @_with_options_listed
@@ -145,13 +136,13 @@ def stays(
     data: Data, *, radius: Distance | None = None, min_stay: Duration | None = None, **options: Option
 ) -> Table:
     """Where people stopped. The result holds true ids and positions."""
-    return Table(_run("stays", data, {"radius": radius, "min_stay": min_stay, **options}))
+    return Table(run("stays", data, {"radius": radius, "min_stay": min_stay, **options}))
 
 
 @_with_options_listed
 def convert(data: Data, **options: Option) -> Table:
     """Clean, ordered points."""
-    return Table(_run("convert", data, options))
+    return Table(run("convert", data, options))
 
 
 @_with_options_listed
@@ -159,22 +150,22 @@ def simulate(
     *, people: int | None = None, days: int | None = None, seed: int | None = None, **options: Option
 ) -> Table:
     """An invented city to try things on."""
-    return Table(_run("simulate", [], {"people": people, "days": days, "seed": seed, **options}))
+    return Table(run("simulate", [], {"people": people, "days": days, "seed": seed, **options}))
 
 
 @_with_options_listed
 def audit(data: Data, *, release: Release | Source | None = None, **options: Option) -> Audit:
     """Who can be singled out, and what a release is good for. A leak is a verdict, and raises nothing."""
-    return Audit(_run("audit", data, {"release": release, **options}))
+    return Audit(run("audit", data, {"release": release, **options}))
 
 
 @_with_options_listed
 def inspect(data: Data, **options: Option) -> dict[str, Any]:
     """How the input is understood. These are true figures."""
-    return Result(_run("inspect", data, options))._figures()
+    return Result(run("inspect", data, options))._figures()
 
 
 @_with_options_listed
 def budget(**options: Option) -> dict[str, Any]:
     """What has been spent."""
-    return Result(_run("budget", [], options))._figures()
+    return Result(run("budget", [], options))._figures()
