@@ -32,6 +32,10 @@ typedef struct {
 static inline void tv_add(tv_bins *bins, size_t cell, double weight) {
     if (cell >= bins->cell_count) return;
     bins->touched[bins->touched_count] = (uint32_t)cell;
+    if (!bins->touched_count) { /* nothing to read, so a unit with one cell never waits for memory */
+        bins->touched_count = 1, bins->is_touched[cell] = true, bins->weight[cell] = weight;
+        return;
+    }
     bins->touched_count += !bins->is_touched[cell];
     bins->is_touched[cell] = true;
     bins->weight[cell] += weight;

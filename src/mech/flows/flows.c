@@ -16,7 +16,6 @@ static const double DOOR_MARGIN = 1 - 0x1p-20;
 
 typedef struct {
     uint32_t count, *chosen; /* in rising order */
-    uint32_t *ranks;         /* for each of those chosen from: its place in `chosen`, or TV_NONE */
 } selection;
 
 /* The largest of `count` values: up to `most`, and none under `least`. */
@@ -28,14 +27,21 @@ static tv_status select_largest(tv_scope *scope, const double *values, size_t co
         if (values[i] >= least) TV_PUSH(scratch, order, (tv_pair){tv_key_of_double(-values[i]), i});
     if (order.count > most) TV_TRY(tv_sort_pairs(scope->ctx, order.items, order.count));
     order.count = TV_MIN(order.count, most);
-    *s = (selection){0};
-    TV_ALLOC(scope, s->ranks, count);
+    for (size_t i = 0; i < order.count; i++) order.items[i].key = order.items[i].value;
+    TV_TRY(tv_sort_pairs(scope->ctx, order.items, order.count));
+    s->count = (uint32_t)order.count;
     TV_ALLOC(scope, s->chosen, order.count);
-    for (size_t i = 0; i < order.count; i++) s->ranks[order.items[i].value] = 1;
-    for (uint32_t i = 0; i < count; i++) {
-        if (s->ranks[i]) s->chosen[s->count++] = i;
-        s->ranks[i] = s->ranks[i] ? s->count - 1 : TV_NONE;
-    }
+    for (size_t i = 0; i < order.count; i++) s->chosen[i] = (uint32_t)order.items[i].key;
+    return TV_OK;
+}
+
+/* Adds to the plan, for each of the `count` chosen from, its place among the chosen or TV_NONE. */
+static tv_status plan_ranks(tv_inquiry *inquiry, const selection *s, size_t count, size_t *offset) {
+    uint32_t *ranks;
+    TV_ALLOC(inquiry->scope, ranks, count);
+    for (size_t i = 0; i < count; i++) ranks[i] = TV_NONE;
+    for (uint32_t rank = 0; rank < s->count; rank++) ranks[s->chosen[rank]] = rank;
+    *offset = tv_plan_append(&inquiry->plan, ranks, count * sizeof *ranks);
     return TV_OK;
 }
 
@@ -83,9 +89,9 @@ static tv_status find_extras(tv_inquiry *inquiry, pairing *p) {
 
 static tv_status choose_pairs(tv_inquiry *inquiry, pairing *p) {
     size_t most = TV_CLAMP(2 * inquiry->busy_zones, (size_t)LEAST_PAIRED_ZONES, (size_t)TV_MOST_PAIRED_ZONES);
+    if (inquiry->head.one_in > 1) most = inquiry->zone_count; /* a sample may miss the quiet ones */
     TV_TRY(select_largest(inquiry->scope, inquiry->departures, inquiry->zone_count, 0, most, &p->zones));
-    inquiry->head.ranks =
-        tv_plan_append(&inquiry->plan, p->zones.ranks, inquiry->zone_count * sizeof(uint32_t));
+    TV_TRY(plan_ranks(inquiry, &p->zones, inquiry->zone_count, &inquiry->head.ranks));
     inquiry->head.paired_count = p->zones.count;
     p->count = (size_t)p->zones.count * p->zones.count;
     bool has_delta = tv_session_privacy(inquiry->session).delta > 1e-200;
@@ -192,6 +198,18 @@ typedef struct {
     double least_listed;
 } crossing;
 
+static tv_status plan_rows(tv_inquiry *inquiry, const selection *rows, size_t pair_count) {
+    tv_row_group *groups;
+    size_t group_count = pair_count / 32 + 1;
+    TV_ALLOC(inquiry->scope, groups, group_count);
+    for (uint32_t row = rows->count; row--;) {
+        tv_row_group *group = &groups[rows->chosen[row] / 32];
+        *group = (tv_row_group){group->has_row | UINT32_C(1) << rows->chosen[row] % 32, row};
+    }
+    inquiry->head.rows = tv_plan_append(&inquiry->plan, groups, group_count * sizeof *groups);
+    return TV_OK;
+}
+
 static tv_status choose_crossing(tv_inquiry *inquiry, const pairing *p, crossing *c) {
     TV_SCOPE(scratch, inquiry->scope->ctx);
     size_t periods = tv_period_count(&inquiry->settings->periods);
@@ -218,8 +236,8 @@ static tv_status choose_crossing(tv_inquiry *inquiry, const pairing *p, crossing
                 (float)(c->totals[row].value * inquiry->period_shares[c->columns.chosen[column]]);
     }
     c->least_listed = fmax(0.5, least_listed(&l) / sqrt(c->columns.count));
-    inquiry->head.rows = tv_plan_append(&inquiry->plan, c->rows.ranks, p->count * sizeof(uint32_t));
-    inquiry->head.columns = tv_plan_append(&inquiry->plan, c->columns.ranks, periods * sizeof(uint32_t));
+    TV_TRY(plan_rows(inquiry, &c->rows, p->count));
+    TV_TRY(plan_ranks(inquiry, &c->columns, periods, &inquiry->head.columns));
     inquiry->head.column_count = c->columns.count;
     return TV_OK;
 }

@@ -41,9 +41,16 @@ static inline tv_status tv_inquiry_refuse(const tv_inquiry *inquiry, const char 
     return tv_refuse_too_few(inquiry->scope->ctx, inquiry->session, &inquiry->location, finding);
 }
 
-/* The number of units times epsilon, which is what decides how small a share is enough. */
+/* Has the next rounds ask only some units, as long as that leaves this many, or their worth at a small
+ * epsilon. */
+static inline void tv_inquiry_sample(tv_inquiry *inquiry, double enough) {
+    double worth = inquiry->location.units * fmin(tv_session_privacy(inquiry->session).epsilon, 1);
+    inquiry->head.one_in = (uint32_t)TV_CLAMP(worth / enough, 1, 64);
+}
+
+/* The number of units asked times epsilon, which is what decides how small a share is enough. */
 static inline double tv_inquiry_strength(const tv_inquiry *inquiry) {
-    return inquiry->location.units * tv_session_privacy(inquiry->session).epsilon;
+    return inquiry->location.units * tv_session_privacy(inquiry->session).epsilon / inquiry->head.one_in;
 }
 
 /* Counts the units, chooses between Laplace and Gaussian noise, and learns how much people travel. */

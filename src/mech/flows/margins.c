@@ -3,7 +3,7 @@
 #include "mech/flows/inquiry.h"
 #include "mech/flows/shrink.h"
 
-enum { NEIGHBOURS = 8 };
+enum { NEIGHBOURS = 8, SAMPLED_TRIPS = 2000000, LEAST_SAMPLED_UNITS = 50000 };
 
 /* Margins are no whole numbers, so they are shrunk on a scale on which whole numbers are fine steps. */
 static const double SHRUNK_DEVIATION = 64;
@@ -134,6 +134,9 @@ tv_status tv_flows_measure_margins(tv_inquiry *inquiry) {
     for (size_t zone = 0; zone < inquiry->zone_count; zone++) weights[zone] = 1;
     double shares[TV_MARGINS];
     tv_noisy noisy[TV_MARGINS];
+    /* Where zones are too many to pair them all, no unit can be spared in choosing among them. */
+    double enough = fmax(SAMPLED_TRIPS * inquiry->location.units / inquiry->trips, LEAST_SAMPLED_UNITS);
+    tv_inquiry_sample(inquiry, inquiry->zone_count > TV_MOST_PAIRED_ZONES ? INFINITY : enough);
     choose_shares(inquiry, shares);
     TV_TRY(ask_margins(inquiry, weights, shares, noisy));
     TV_TRY(estimate_zones(inquiry, &noisy[TV_BY_ZONE], expected));

@@ -1,9 +1,10 @@
 #include "mech/flows/tallies.h"
 
+#include "base/rng.h"
 #include "base/sort.h"
 #include "geo/zone_index.h"
 
-enum { PERIOD_BITS = 12, ZONE_BITS = 26 };
+enum { PERIOD_BITS = 12, ZONE_BITS = 26, BATCH = 64 };
 
 typedef struct {
     uint32_t origin, destination;
@@ -17,6 +18,15 @@ static inline bool journey_of(const tv_flows_plan *plan, const tv_unit *unit, si
     *j = (journey){tv_zone_at(index, from), tv_zone_at(index, to), track.time};
     return j->origin != TV_NONE && j->destination != TV_NONE && tv_region_contains(&plan->within, from) &&
            tv_region_contains(&plan->within, to);
+}
+
+static bool is_asked(const tv_flows_plan *plan, const tv_unit *unit) {
+    if (plan->one_in == 1 || !unit->trip_count) return true;
+    tv_track trip = tv_unit_trip(unit, 0);
+    uint64_t ends =
+        (uint64_t)(uint32_t)trip.position[0].lat << 32 | (uint32_t)trip.position[trip.count - 1].lon;
+    tv_rng hash = tv_rng_new(ends, (uint64_t)trip.time[0]);
+    return tv_rng_below(&hash, plan->one_in) == 0;
 }
 
 static uint32_t period_of(const tv_flows_plan *plan, journey j) {
@@ -67,6 +77,7 @@ static tv_status sizes_of(const tv_flows_plan *plan, const tv_unit *unit, double
 
 static tv_status add_to_census(const void *data, const tv_unit *unit, tv_bins *bins) {
     const tv_flows_plan *plan = data;
+    if (!is_asked(plan, unit)) return TV_OK;
     if (unit->trip_count == 1) {
         tv_add(bins, journey_of(plan, unit, 0, &(journey){0}) ? TV_REPEATED_TRIPS : TV_NO_TRIPS, 1);
         return TV_OK;
@@ -83,6 +94,7 @@ static tv_status add_to_census(const void *data, const tv_unit *unit, tv_bins *b
 }
 
 static tv_status add_sizes(const void *plan, const tv_unit *unit, tv_bins *bins) {
+    if (!is_asked(plan, unit)) return TV_OK;
     double sizes[TV_SIZE_KINDS];
     TV_TRY(sizes_of(plan, unit, sizes));
     for (size_t kind = 0; kind < TV_SIZE_KINDS && sizes[kind] > 0; kind++) {
@@ -98,6 +110,7 @@ static tv_status add_sizes(const void *plan, const tv_unit *unit, tv_bins *bins)
 
 static tv_status add_margins(const void *data, const tv_unit *unit, tv_bins *bins) {
     const tv_flows_plan *plan = data;
+    if (!is_asked(plan, unit)) return TV_OK;
     const tv_xyz *centres = tv_plan_part(plan, plan->centres);
     const float *weights = tv_plan_part(plan, plan->zone_weights);
     journey j;
@@ -119,24 +132,42 @@ static tv_status add_extras(const void *plan, const tv_unit *unit, tv_bins *bins
     return TV_OK;
 }
 
-static tv_status add_pairs(const void *plan, const tv_unit *unit, tv_bins *bins) {
+static inline uint32_t pair_cell(const tv_flows_plan *plan, const tv_unit *unit, size_t trip) {
     journey j;
-    for (size_t trip = 0; trip < unit->trip_count; trip++)
-        if (journey_of(plan, unit, trip, &j)) tv_add(bins, pair_of(plan, j), 1);
+    return journey_of(plan, unit, trip, &j) ? pair_of(plan, j) : TV_NONE;
+}
+
+static inline uint32_t period_cell(const tv_flows_plan *plan, const tv_unit *unit, size_t trip) {
+    const tv_row_group *groups = tv_plan_part(plan, plan->rows);
+    const uint32_t *columns = tv_plan_part(plan, plan->columns);
+    journey j;
+    uint32_t pair = journey_of(plan, unit, trip, &j) ? pair_of(plan, j) : TV_NONE, bit = UINT32_C(1)
+                                                                                         << pair % 32;
+    if (pair == TV_NONE || !(groups[pair / 32].has_row & bit)) return TV_NONE;
+    uint32_t row =
+        groups[pair / 32].first_row + (uint32_t)__builtin_popcount(groups[pair / 32].has_row & (bit - 1));
+    uint32_t column = columns[period_of(plan, j)];
+    return column == TV_NONE ? TV_NONE : row * plan->column_count + column;
+}
+
+/* Finding the cells first lets the processor wait for many of them at once. */
+static inline tv_status add_cells(const tv_flows_plan *plan, const tv_unit *unit, tv_bins *bins,
+                                  uint32_t (*cell_of)(const tv_flows_plan *, const tv_unit *, size_t)) {
+    for (size_t first = 0; first < unit->trip_count; first += BATCH) {
+        uint32_t cells[BATCH];
+        size_t count = TV_MIN(unit->trip_count - first, (size_t)BATCH);
+        for (size_t i = 0; i < count; i++) cells[i] = cell_of(plan, unit, first + i);
+        for (size_t i = 0; i < count; i++) tv_add(bins, cells[i], 1);
+    }
     return TV_OK;
 }
 
-static tv_status add_periods(const void *data, const tv_unit *unit, tv_bins *bins) {
-    const tv_flows_plan *plan = data;
-    const uint32_t *rows = tv_plan_part(plan, plan->rows), *columns = tv_plan_part(plan, plan->columns);
-    journey j;
-    for (size_t trip = 0; trip < unit->trip_count; trip++) {
-        uint32_t pair = journey_of(plan, unit, trip, &j) ? pair_of(plan, j) : TV_NONE;
-        if (pair == TV_NONE || rows[pair] == TV_NONE) continue;
-        uint32_t column = columns[period_of(plan, j)];
-        if (column != TV_NONE) tv_add(bins, (size_t)rows[pair] * plan->column_count + column, 1);
-    }
-    return TV_OK;
+static tv_status add_pairs(const void *plan, const tv_unit *unit, tv_bins *bins) {
+    return add_cells(plan, unit, bins, pair_cell);
+}
+
+static tv_status add_periods(const void *plan, const tv_unit *unit, tv_bins *bins) {
+    return add_cells(plan, unit, bins, period_cell);
 }
 
 const tv_tally tv_flows_census_tally = {"flows census", add_to_census};

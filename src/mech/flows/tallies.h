@@ -10,6 +10,7 @@ typedef struct {
     tv_zone clock;
     tv_periods periods;
     tv_region within;
+    uint32_t one_in; /* units, by a hash of their own points, answer the census, sizes and margins */
     size_t zone_index;
     size_t centres;        /* a tv_xyz for each zone */
     size_t zone_weights;   /* a float for each zone */
@@ -20,10 +21,17 @@ typedef struct {
     size_t extras; /* sorted tv_pair_key()s */
     uint32_t paired_count, extra_count;
 
-    /* A uint32_t for each pair and each period: its row or column in the last table, or TV_NONE. */
-    size_t rows, columns;
+    /* Of the last table. */
+    size_t rows;    /* a tv_row_group for each 32 pairs */
+    size_t columns; /* a uint32_t for each period: its column, or TV_NONE */
     uint32_t column_count;
 } tv_flows_plan;
+
+/* Which of 32 pairs have a row, and the first of those rows. All groups together fit the processor's cache.
+ */
+typedef struct {
+    uint32_t has_row, first_row;
+} tv_row_group;
 
 static inline uint64_t tv_pair_key(uint32_t origin, uint32_t destination) {
     return (uint64_t)origin << 32 | destination;
