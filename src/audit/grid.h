@@ -17,6 +17,7 @@ typedef struct {
     tv_resolution resolution;
     double rows_per_e7;
     int64_t slot_start;
+    uint64_t slot_key;
     uint32_t row_after[TV_GRID_ROWS_KEPT];
     double columns_per_e7[TV_GRID_ROWS_KEPT];
 } tv_grid;
@@ -43,7 +44,9 @@ static inline uint64_t tv_grid_key(tv_grid *grid, int64_t time, tv_position posi
     int64_t slot = grid->resolution.slot;
     uint64_t cell = tv_grid_cell(grid, position);
     if (!slot) return cell;
-    if ((uint64_t)(time - grid->slot_start) >= (uint64_t)slot)
+    if ((uint64_t)(time - grid->slot_start) >= (uint64_t)slot) {
         grid->slot_start = tv_floor_divide(time, slot) * slot;
-    return tv_mix(cell) + (uint64_t)grid->slot_start;
+        grid->slot_key = tv_mix((uint64_t)grid->slot_start);
+    }
+    return cell ^ grid->slot_key;
 }

@@ -35,7 +35,8 @@ static double mismatch(const probe *one, const tv_sketch *other, double limit) {
 static double clearance(const matching *work, const probe *one, const tv_neighbours *near) {
     double points = (double)one->points, best = REACH * REACH * points, second = best;
     uint32_t closest = TV_NONE;
-    for (size_t i = 0; i < near->count; i++) {
+    double hopeless = pow(GPS_ERROR * STANDS_OUT, 2) * points;
+    for (size_t i = 0; i < near->count && second > hopeless; i++) {
         const tv_sketch *other = &work->known->items[near->items[i].index];
         double sum = other->person == one->owner ? INFINITY : mismatch(one, other, second);
         if (sum >= second) continue;

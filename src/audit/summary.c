@@ -30,7 +30,7 @@ static void put_share(tv_text *text, const json_t *share) {
 
 static void put_release(tv_text *text, const json_t *release) {
     static const char *const USES[] = {"density", "zone_density", "flows", "lengths", "hours"};
-    tv_text_printf(text, "Verdict: %s. %s\n%s\nNext: %s\n\n  found       baseline    leak\n",
+    tv_text_printf(text, "Verdict: %s. %s\n%s\nNext: %s\n\n  found       baseline    outcome\n",
                    words(release, "verdict"), words(release, "headline"), words(release, "reason"),
                    words(release, "next_step"));
     size_t i;

@@ -42,6 +42,8 @@ tv_status tv_frame_use(tv_context *ctx, const tv_dataset *input, const tv_zone *
     TV_TRY(bulk_of(ctx, sample->order, sample->east, count, x));
     TV_TRY(bulk_of(ctx, sample->order, sample->north, count, y));
     double cell = fmax(1.2 * fmax(x[1] - x[0], y[1] - y[0]) / TV_USE_SIDE, LEAST_CELL);
+    double round_step = pow(10, floor(log10(cell))) / 2;
+    cell = round(cell / round_step) * round_step;
     *frame = (tv_use_frame){
         plane, {(x[0] + x[1] - cell * TV_USE_SIDE) / 2, (y[0] + y[1] - cell * TV_USE_SIDE) / 2}, cell, zone};
     return TV_OK;

@@ -28,7 +28,7 @@ tv.page({ title: "Privacy audit", notice: "Private. This report holds true figur
       "its baseline: what chance gives, what the same attack finds between different people of the input (the crowd alone), " +
       "or what the receipt promises.";
     const section = tv.section(main, "Attacks on the release", intro);
-    const outcomes = { leak: ["bad", "Leak"], conceded: ["warn", "As the receipt says"], none: ["good", "No leak"] };
+    const outcomes = { leak: ["bad", "Leak"], conceded: ["warn", "As the receipt says"], none: ["good", "No clear sign"] };
     const badge = (outcome) => tv.el("span", { class: `badge ${outcomes[outcome][0]}` }, outcomes[outcome][1]);
     const remarks = (row) => [release.examined.length > 1 && `In ${row.file}.`, row.detail].filter(Boolean).join(" ");
     const found = ({ found: share }) => [
