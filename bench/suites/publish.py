@@ -5,7 +5,18 @@ from pathlib import Path
 
 import pyarrow.csv
 
-from bench.harness import Cost, cost_of_call, header, medians, row, score, scratch, side_by_side, trajveil, unpacked
+from bench.harness import (
+    Cost,
+    cost_of_call,
+    header,
+    medians,
+    row,
+    score,
+    scratch,
+    side_by_side,
+    trajveil,
+    unpacked,
+)
 from bench.inputs import ROWS, large_csv
 
 EVENING = ("--from", "01:00", "--to", "02:50", "--every", "10m")
@@ -26,7 +37,14 @@ def speed() -> None:
     for order in ("person", "time"):
         path = large_csv(order)
         ours, peer = side_by_side(partial(publish, path), partial(read_by_pyarrow, path))
-        row(order, ours.wall, peer.wall, ours.wall / peer.wall, round(ours.megabytes), ours.megabytes * 1e6 / ROWS)
+        row(
+            order,
+            ours.wall,
+            peer.wall,
+            ours.wall / peer.wall,
+            round(ours.megabytes),
+            ours.megabytes * 1e6 / ROWS,
+        )
 
 
 def errors(epsilon: float, delta: float) -> dict[str, float]:

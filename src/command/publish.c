@@ -113,8 +113,9 @@ static tv_status run(tv_request *request, tv_result *result) {
     tv_publication publication;
     json_t *receipt;
     TV_TRY(tv_request_open_session(data, request, "publish", TV_AS_TRACKS, &session));
-    TV_TRY(tv_publish(data, session, &settings, &publication));
+    TV_TRY(tv_publish(request->scope, session, &settings, &publication));
     TV_TRY(tv_publication_receipt(result->scope, session, &publication, request->read.tz, &receipt));
+    tv_scope_release(data);
     return tv_release_publication(result, &publication, receipt);
 }
 

@@ -93,6 +93,7 @@ typedef struct {
     tv_table tables[2];
     variant variant;
     summary summarise;
+    size_t refusals;
 } experiment;
 
 static double metres_from_remote(const tv_publication *publication) {
@@ -115,7 +116,7 @@ static double list_length(const tv_publication *publication) {
 }
 
 static double trial(void *data, bool with_person) {
-    const experiment *e = data;
+    experiment *e = data;
     tv_context branch = tv_context_branch(e->ctx), *ctx = &branch;
     branch.threads = 1;
     TV_SCOPE(scope, ctx);
@@ -128,6 +129,7 @@ static double trial(void *data, bool with_person) {
             e->variant == HONEST ? tv_table_source(table) : test_source_with_less_noise(scope, table, 10000);
         tv_status status = publish(scope, source, (tv_privacy){1}, &SETTINGS, &publication);
         require(status == TV_OK || status == TV_REFUSED, "%s", ctx->error);
+        e->refusals += status == TV_REFUSED;
     }
     return e->summarise(&publication);
 }
@@ -137,7 +139,9 @@ static double loss_of(tv_scope *scope, variant kind, summary summarise, size_t r
                     {town(scope, CROWD, LONER, 0, 0), town(scope, CROWD, LONER, 100, TV_HOUR)},
                     kind,
                     summarise};
-    return test_loss_at_least(trial, &e, runs, 0);
+    double loss = test_loss_at_least(trial, &e, runs, 0);
+    assert_between((double)e.refusals, 0, (double)runs / 5); /* a mechanism that refuses shows nothing */
+    return loss;
 }
 
 static void the_loss_is_within_epsilon(void **state) {

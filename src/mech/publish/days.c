@@ -13,12 +13,21 @@ static size_t bisect(tv_track track, size_t low, size_t high, int64_t time) {
     return low + (count && track.time[low] < time);
 }
 
-/* The same from `low` on, quick where the answer is near. */
-static size_t gallop(tv_track track, size_t low, int64_t time) {
-    if (low == track.count || track.time[low] >= time) return low;
-    size_t stride = 16;
-    for (; low + stride < track.count && track.time[low + stride] < time; stride *= 2) low += stride;
-    return bisect(track, low, TV_MIN(low + stride, track.count), time);
+/* The same over the whole track, quick where the answer is near `guess`. */
+static inline size_t search_from(tv_track track, size_t guess, int64_t time) {
+    size_t low = guess, high = guess;
+    for (size_t stride = 8; low && track.time[low - 1] >= time; stride *= 2)
+        high = low - 1, low -= TV_MIN(low, stride);
+    for (size_t stride = 8; high < track.count && track.time[high] < time; stride *= 2)
+        low = high + 1, high = TV_MIN(high + stride, track.count);
+    return bisect(track, low, high, time);
+}
+
+/* Where `time` would lie if the fixes were evenly spaced. */
+static size_t guess_at(tv_track track, int64_t time) {
+    double passed =
+        (double)(time - track.time[0]) / (double)(track.time[track.count - 1] - track.time[0] + 1);
+    return (size_t)(TV_CLAMP(passed, 0, 1) * (double)track.count);
 }
 
 /* `next` is the first fix that is not before `time`. Failing all else a fix stands for the timestamps on
@@ -41,18 +50,18 @@ static bool find_position(const tv_day_rules *rules, tv_track track, size_t next
     return known;
 }
 
-/* `start` is the first timestamp: local for a typical day, and otherwise an instant. */
-static void sample_day(const tv_day_rules *rules, tv_track track, int64_t start, tv_day *day) {
+/* `start` is the first timestamp: local for a typical day, and otherwise an instant. `next` is a fix near it.
+ */
+static void sample_day(const tv_day_rules *rules, tv_track track, size_t next, int64_t start, tv_day *day) {
     const tv_timetable *times = &rules->times;
     int64_t span = (int64_t)(times->count - 1) * times->step;
     int64_t first = times->typical ? tv_from_local(&rules->zone, start) : start;
     bool clocks_change = times->typical && tv_from_local(&rules->zone, start + span) != first + span;
-    size_t next = 0;
     day->count = 0;
     for (uint32_t t = 0; t < times->count; t++) {
         int64_t time =
             clocks_change ? tv_from_local(&rules->zone, start + t * times->step) : first + t * times->step;
-        next = t && !clocks_change ? gallop(track, next, time) : bisect(track, 0, track.count, time);
+        next = search_from(track, next, time);
         tv_position position;
         if (!find_position(rules, track, next, time, &position)) continue;
         if (!tv_region_contains(&rules->region, position)) continue;
@@ -74,11 +83,11 @@ static int64_t date_of(const tv_day_rules *rules, int64_t time) {
 static bool find_day(const tv_day_rules *rules, tv_track track, int64_t date, int64_t end, tv_day *day) {
     for (; date < end; date++) {
         int64_t dawn = tv_from_local(&rules->zone, date * TV_DAY + day_break(&rules->times));
-        size_t fix = bisect(track, 0, track.count, dawn);
+        size_t fix = search_from(track, guess_at(track, dawn), dawn);
         if (fix == track.count) return false;
         date = TV_MAX(date, date_of(rules, track.time[fix]));
         if (date >= end) return false;
-        sample_day(rules, track, date * TV_DAY + rules->times.first, day);
+        sample_day(rules, track, fix, date * TV_DAY + rules->times.first, day);
         if (day->count) return true;
     }
     return false;
@@ -96,7 +105,7 @@ tv_status tv_tally_days(const void *plan, const tv_unit *unit, tv_day_tally add,
     tv_day day;
     if (!track.count) return TV_OK;
     if (!rules->times.typical) {
-        sample_day(rules, track, rules->times.first, &day);
+        sample_day(rules, track, guess_at(track, rules->times.first), rules->times.first, &day);
         return day.count ? add(plan, &day, bins) : TV_OK;
     }
     /* One day from each equal part of the unit's span. Its own first fix picks which, so that every pass sees

@@ -205,9 +205,9 @@ tv_status tv_list_routes(tv_scope *scope, const tv_model *model, size_t filler_c
     TV_SCOPE(scratch, scope->ctx);
     chooser c = {scratch, model, model->clusters->timestamp_count};
     tv_routes drawn;
-    filler_count = TV_CLAMP(filler_count, 1, TV_MOST_ROUTES / 2);
-    size_t day_count =
-        TV_CLAMP((size_t)DAYS_PER_FILLER * filler_count, FEWEST_DAYS, MOST_SIGHTINGS / c.timestamps);
+    size_t day_count = TV_CLAMP(DAYS_PER_FILLER * TV_MIN(filler_count, TV_MOST_ROUTES / 2), FEWEST_DAYS,
+                                MOST_SIGHTINGS / c.timestamps);
+    filler_count = TV_MIN(filler_count, day_count / DAYS_PER_FILLER);
     TV_TRY(tv_draw_days(scratch, model, day_count, &drawn));
     TV_TRY(pool_days(&c, drawn));
     TV_TRY(tv_margins_new(scratch, model, &c.margins));

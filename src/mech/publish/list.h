@@ -9,5 +9,5 @@ typedef struct {
     float *unlikeness; /* to the days of the model; see tv_unlikeness() */
 } tv_route_list;
 
-/* With up to `filler_count` fillers. */
+/* With up to `filler_count` fillers, which is at least 1. */
 tv_status tv_list_routes(tv_scope *scope, const tv_model *model, size_t filler_count, tv_route_list *list);

@@ -1,28 +1,20 @@
 #include "mech/publish/nearest.h"
 
-enum { BLOCK = 64 }; /* routes whose costs are held in registers together */
-enum { X, Y, PRESENT, ROWS };
-
-static inline size_t row_at(const tv_route_finder *finder, size_t timestamp, size_t row) {
-    return (1 + timestamp * ROWS + row) * finder->stride;
-}
-
 tv_status tv_route_finder_new(tv_scope *scope, const tv_clusters *clusters, tv_routes routes,
                               tv_route_finder **finder) {
-    size_t timestamps = clusters->timestamp_count, stride = (routes.count + BLOCK - 1) / BLOCK * BLOCK;
-    size_t size = sizeof **finder + (1 + timestamps * ROWS) * stride * sizeof(float);
+    size_t timestamps = clusters->timestamp_count, blocks = (routes.count + TV_LANES - 1) / TV_LANES;
+    size_t size = sizeof **finder + blocks * timestamps * sizeof(tv_lanes);
     tv_route_finder *made = *finder = tv_alloc(scope, 1, size);
     if (!made) return TV_FAILED;
-    *made = (tv_route_finder){size, routes.count, stride, (float)clusters->spread};
-    for (size_t r = routes.count; r < stride; r++) made->rows[r] = INFINITY;
+    *made = (tv_route_finder){size, routes.count, timestamps, (float)clusters->spread};
+    for (size_t r = routes.count; r < TV_MOST_ROUTES; r++) made->alone[r] = INFINITY;
     for (size_t r = 0; r < routes.count; r++) {
         tv_day day;
         tv_day_of_route(clusters, routes.clusters + r * timestamps, &day);
-        made->rows[r] = (float)day.count * made->spread * made->spread;
+        made->alone[r] = (float)day.count * made->spread * made->spread;
         for (const tv_sighting *at = day.at; at < day.at + day.count; at++) {
-            made->rows[row_at(made, at->timestamp, X) + r] = at->x;
-            made->rows[row_at(made, at->timestamp, Y) + r] = at->y;
-            made->rows[row_at(made, at->timestamp, PRESENT) + r] = 1;
+            tv_lanes *lanes = &made->lanes[r / TV_LANES * timestamps + at->timestamp];
+            lanes->x[r % TV_LANES] = at->x, lanes->y[r % TV_LANES] = at->y, lanes->present[r % TV_LANES] = 1;
         }
     }
     return TV_OK;
@@ -31,53 +23,56 @@ tv_status tv_route_finder_new(tv_scope *scope, const tv_clusters *clusters, tv_r
 /* Starts from the cost of sharing no timestamp, so that the day's absences take no work. The day's own part
  * of that, which is the same for all routes, is left out. */
 __attribute__((always_inline)) static inline void cost_block(const tv_route_finder *finder, const tv_day *day,
-                                                             size_t first, float cost[BLOCK]) {
+                                                             size_t first, float *restrict cost) {
+    const tv_lanes *block = finder->lanes + first / TV_LANES * finder->timestamp_count;
     float shared = 2 * finder->spread * finder->spread;
-    memcpy(cost, finder->rows + first, BLOCK * sizeof *cost);
+    memcpy(cost, finder->alone + first, TV_LANES * sizeof *cost);
     for (const tv_sighting *at = day->at; at < day->at + day->count; at++) {
-        const float *x = finder->rows + row_at(finder, at->timestamp, X) + first;
-        const float *y = x + finder->stride, *present = y + finder->stride;
-        for (size_t i = 0; i < BLOCK; i++) {
-            float east = x[i] - at->x, north = y[i] - at->y;
-            cost[i] += present[i] * (east * east + north * north - shared);
+        const tv_lanes *lanes = &block[at->timestamp];
+        float x = at->x, y = at->y;
+        /* Keeps GCC from merging two rounds of the outer loop, after which it vectorises neither. */
+        __asm__("" : "+r"(at));
+        for (size_t i = 0; i < TV_LANES; i++) {
+            float east = lanes->x[i] - x, north = lanes->y[i] - y;
+            cost[i] += lanes->present[i] * (east * east + north * north - shared);
         }
     }
 }
 
 TV_VECTORISED void tv_route_gaps(const tv_route_finder *finder, const tv_day *day, float *gaps) {
     float scale = 1 / (finder->spread * finder->spread), own = (float)day->count;
-    for (size_t first = 0; first < finder->count; first += BLOCK) {
-        float cost[BLOCK];
+    for (size_t first = 0; first < finder->count; first += TV_LANES) {
+        float cost[TV_LANES];
         cost_block(finder, day, first, cost);
-        for (size_t i = 0; i < BLOCK; i++) cost[i] = sqrtf(fabsf(cost[i] * scale + own));
-        memcpy(gaps + first, cost, TV_MIN(BLOCK, finder->count - first) * sizeof *gaps);
+        for (size_t i = 0; i < TV_LANES; i++) cost[i] = sqrtf(fabsf(cost[i] * scale + own));
+        memcpy(gaps + first, cost, TV_MIN(TV_LANES, finder->count - first) * sizeof *gaps);
     }
 }
 
 TV_VECTORISED size_t tv_nearest_route(const tv_route_finder *finder, const tv_day *day) {
-    float least[BLOCK];
-    uint32_t best[BLOCK] = {0};
-    for (size_t i = 0; i < BLOCK; i++) least[i] = INFINITY;
-    for (uint32_t first = 0; first < finder->count; first += BLOCK) {
-        float cost[BLOCK];
+    float least[TV_LANES];
+    uint32_t best[TV_LANES] = {0};
+    for (size_t i = 0; i < TV_LANES; i++) least[i] = INFINITY;
+    for (uint32_t first = 0; first < finder->count; first += TV_LANES) {
+        float cost[TV_LANES];
         cost_block(finder, day, first, cost);
-        for (size_t i = 0; i < BLOCK; i++) {
+        for (size_t i = 0; i < TV_LANES; i++) {
             best[i] = cost[i] < least[i] ? first : best[i];
             least[i] = cost[i] < least[i] ? cost[i] : least[i];
         }
     }
     size_t lane = 0;
-    for (size_t i = 1; i < BLOCK; i++) lane = least[i] < least[lane] ? i : lane;
+    for (size_t i = 1; i < TV_LANES; i++) lane = least[i] < least[lane] ? i : lane;
     return best[lane] + lane;
 }
 
 double tv_route_distance(const tv_route_finder *finder, size_t route, const tv_day *day) {
     double sum = 0, shared = 0;
     for (const tv_sighting *at = day->at; at < day->at + day->count; at++) {
-        const float *x = finder->rows + row_at(finder, at->timestamp, X) + route;
-        double present = x[PRESENT * finder->stride];
-        sum += present * tv_xy_distance((tv_xy){*x, x[finder->stride]}, (tv_xy){at->x, at->y});
-        shared += present;
+        const tv_lanes *lanes = &finder->lanes[route / TV_LANES * finder->timestamp_count + at->timestamp];
+        size_t i = route % TV_LANES;
+        sum += lanes->present[i] * tv_xy_distance((tv_xy){lanes->x[i], lanes->y[i]}, (tv_xy){at->x, at->y});
+        shared += lanes->present[i];
     }
     return shared > 0 ? sum / shared : finder->spread;
 }

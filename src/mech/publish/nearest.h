@@ -6,13 +6,20 @@
 
 enum { TV_MOST_ROUTES = 2048 };
 
+enum { TV_LANES = 64 };
+
+/* One timestamp of TV_LANES routes, whose costs are worked out together. */
+typedef struct {
+    float x[TV_LANES], y[TV_LANES], present[TV_LANES];
+} tv_lanes;
+
 /* One block with no pointer, fit for a plan. */
 typedef struct {
     size_t size; /* in bytes */
-    size_t count, stride;
+    size_t count, timestamp_count;
     float spread;
-    /* Rows of `stride` numbers: the cost of an empty day, and then x, y and presence for each timestamp. */
-    float rows[];
+    float alone[TV_MOST_ROUTES]; /* each route's cost to an empty day */
+    tv_lanes lanes[];            /* [route / TV_LANES][timestamp] */
 } tv_route_finder;
 
 /* For 1 to TV_MOST_ROUTES routes. */

@@ -6,7 +6,7 @@
 
 static const double GRID_PART = 0.21, TYPICAL_PART = 0.12;
 /* More days of each person sharpen a release only while people are few. */
-static const double ENOUGH_DAYS = 20000, MOST_DAYS = 14;
+static const double ENOUGH_DAYS = 12000, MOST_DAYS = 14;
 
 static void set_rules(tv_study *study, const tv_publish_settings *settings) {
     tv_day_rules *rules = &study->rules;
