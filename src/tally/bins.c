@@ -47,6 +47,16 @@ static void drain_cells(tv_bins *bins, double scale, int64_t *ticks) {
     bins->touched_count = 0;
 }
 
+/* Joins the held weight to the unit's others, or drains it if it is the only one. */
+static void release_held(tv_bins *bins, const tv_statistic *statistic, tv_norm norm, int64_t *ticks) {
+    tv_bins alone = {1, 1, &bins->held_weight, &(uint32_t){0}, &(bool){true}};
+    if (bins->touched_count)
+        tv_add(bins, bins->held_cell, bins->held_weight);
+    else if (statistic->share > 0)
+        drain_cells(&alone, ticks_per_weight(&alone, statistic, norm), ticks + bins->held_cell);
+    bins->held_weight = 0;
+}
+
 static double key_cap(const tv_statistic *statistic) {
     return statistic->key_cap > 0 ? fmin(statistic->key_cap, statistic->bound) : statistic->bound;
 }
@@ -105,6 +115,7 @@ static tv_status drain_keys(tv_bins *bins, const tv_statistic *statistic, tv_nor
 tv_status tv_bins_drain(tv_bins *bins, const tv_statistic *statistic, tv_norm norm, tv_scope *scratch,
                         tv_sums *sums) {
     bool measured = statistic->share > 0;
+    if (bins->held_weight != 0) release_held(bins, statistic, norm, sums->ticks.items);
     if (bins->touched_count)
         drain_cells(bins, measured ? ticks_per_weight(bins, statistic, norm) : 0, sums->ticks.items);
     if (bins->key_weights.count && bins->key_size && measured)

@@ -23,6 +23,8 @@ typedef struct {
     double *weight;
     uint32_t *touched;
     bool *is_touched;
+    size_t held_cell;
+    double held_weight; /* 0 unless tv_add_held() holds one back */
     size_t key_size;
     TV_VECTOR(double) key_weights;
     tv_text keys;
@@ -32,13 +34,16 @@ typedef struct {
 static inline void tv_add(tv_bins *bins, size_t cell, double weight) {
     if (cell >= bins->cell_count) return;
     bins->touched[bins->touched_count] = (uint32_t)cell;
-    if (!bins->touched_count) { /* nothing to read, so a unit with one cell never waits for memory */
-        bins->touched_count = 1, bins->is_touched[cell] = true, bins->weight[cell] = weight;
-        return;
-    }
     bins->touched_count += !bins->is_touched[cell];
     bins->is_touched[cell] = true;
     bins->weight[cell] += weight;
+}
+/* The same, but the newest weight is held back until the unit is done, and tv_bins_norm() does not see it. A
+ * unit with a single cell then never waits for a large statistic's memory. */
+static inline void tv_add_held(tv_bins *bins, size_t cell, double weight) {
+    if (cell >= bins->cell_count) return;
+    if (bins->held_weight != 0) tv_add(bins, bins->held_cell, bins->held_weight);
+    bins->held_cell = cell, bins->held_weight = weight;
 }
 /* Adds a positive weight to a key of a sparse statistic. */
 tv_status tv_add_key(tv_bins *bins, const void *key, double weight);

@@ -157,7 +157,7 @@ static inline tv_status add_cells(const tv_flows_plan *plan, const tv_unit *unit
         uint32_t cells[BATCH];
         size_t count = TV_MIN(unit->trip_count - first, (size_t)BATCH);
         for (size_t i = 0; i < count; i++) cells[i] = cell_of(plan, unit, first + i);
-        for (size_t i = 0; i < count; i++) tv_add(bins, cells[i], 1);
+        for (size_t i = 0; i < count; i++) tv_add_held(bins, cells[i], 1);
     }
     return TV_OK;
 }
