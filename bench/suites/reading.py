@@ -65,7 +65,9 @@ def small_inputs() -> None:
         ("1,000 rows", large_csv(rows=1000, people=10)),
         ("20,000 files of 100 rows", cached("small-files", write_small_files)),
     ]:
-        ours, alone = side_by_side(partial(trajveil, "inspect", path), partial(trajveil, "inspect", path, "--threads", 1))
+        ours, alone = side_by_side(
+            partial(trajveil, "inspect", path), partial(trajveil, "inspect", path, "--threads", 1)
+        )
         row(name, ours.wall, alone.wall)
 
 

@@ -4,6 +4,7 @@
 #include <arrow/c/bridge.h>
 #include <arrow/io/file.h>
 #include <arrow/io/memory.h>
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <arrow/type_traits.h>
 #include <arrow/util/iterator.h>
@@ -62,7 +63,7 @@ void add_leaves(const parquet::arrow::SchemaField &field, std::vector<int> &leav
 }
 
 arrow::Status open_reader(std::shared_ptr<arrow::io::RandomAccessFile> input, tv_parquet_file &file) {
-    parquet::ReaderProperties properties;
+    parquet::ReaderProperties properties(arrow::system_memory_pool());
     properties.enable_buffered_stream();
     properties.set_buffer_size(BYTES_AT_ONCE);
     properties.set_page_checksum_verification(true);
@@ -71,7 +72,10 @@ arrow::Status open_reader(std::shared_ptr<arrow::io::RandomAccessFile> input, tv
     conversion.set_batch_size(ROWS_PER_BATCH);
     parquet::arrow::FileReaderBuilder builder;
     ARROW_RETURN_NOT_OK(builder.Open(std::move(input), properties));
-    return builder.properties(conversion)->Build().Value(&file.reader);
+    return builder.memory_pool(arrow::system_memory_pool())
+        ->properties(conversion)
+        ->Build()
+        .Value(&file.reader);
 }
 
 tv_parquet_facts survey(tv_parquet_file &file) {

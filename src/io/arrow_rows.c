@@ -3,9 +3,10 @@
 #include "io/arrow_rows.h"
 
 #include "io/coordinate.h"
+#include "io/csv_columns.h"
 #include "io/text_row.h"
 
-enum { CHUNK = 1024 };
+enum { CHUNK = 1024, SHORT_NUMBERS = 100000000 };
 
 typedef struct {
     const tv_arrow_field *field; /* NULL where no column has the role */
@@ -33,27 +34,69 @@ static void mark_nulls(chunk *rows, const struct ArrowArray *array) {
 }
 
 /* The label of a number's digits, for up to 8 of them. They are worked out side by side in one word. */
-static inline tv_label label_of_number(uint64_t number) {
-    uint64_t fours = number / 10000 << 32 | number % 10000;
+static inline tv_label label_of_number(uint32_t number) {
+    uint64_t fours = (uint64_t)(number / 10000) << 32 | number % 10000;
     uint64_t hundreds = fours * 5243 >> 19 & UINT64_C(0x0000007f0000007f);
     uint64_t twos = hundreds << 16 | (fours - 100 * hundreds);
     uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
     uint64_t digits = tens << 8 | (twos - 10 * tens);
-    return digits | UINT64_C(0x3030303030303030) >> (__builtin_clzll(digits | 1) & ~7);
+    uint64_t used = digits | digits >> 8 | 1;
+    used |= used >> 16;
+    used |= used >> 32;
+    return digits | ((used + UINT64_C(0x0f0f0f0f0f0f0f0f)) & UINT64_C(0x1010101010101010)) * 3;
+}
+
+/* False where any is too large. */
+TV_VECTORISED static bool take_short_numbers(const chunk *rows, column ids, tv_label *labels) {
+    uint64_t any = 0;
+    size_t count = rows->count;
+    if (ids.field->width == sizeof *labels)
+        memcpy(labels, (const uint64_t *)ids.array->buffers[1] + ids.array->offset + rows->first,
+               count * sizeof *labels);
+    else
+        for (size_t i = 0; i < count; i++)
+            labels[i] = (uint64_t)tv_arrow_integer(ids.field, ids.array, rows->first + (int64_t)i);
+    for (size_t i = 0; i < count; i++) {
+        any |= labels[i] >= SHORT_NUMBERS;
+        labels[i] = label_of_number((uint32_t)labels[i]);
+    }
+    return !any;
+}
+
+/* Text is scanned as a column of CSV is, as far as its buffer allows reading ahead.  */
+static tv_status take_text_labels(chunk *rows, column ids, tv_label *labels, size_t *done) {
+    tv_csv_column text = {ids.array->buffers[2]};
+    const int32_t *ends = (const int32_t *)ids.array->buffers[1] + ids.array->offset;
+    int32_t limit = ends[ids.array->length] - TV_SHORT_LABEL_BYTES;
+    for (ends += rows->first; *done < rows->count; *done += text.count) {
+        text.count = TV_MIN(rows->count - *done, TV_CSV_BATCH);
+        if (ends[*done + text.count] > limit) break;
+        for (size_t i = 0; i < text.count; i++) {
+            text.begin[i] = ends[*done + i];
+            text.size[i] = ends[*done + i + 1] - text.begin[i];
+        }
+        TV_TRY(
+            tv_scan_labels(&text, &rows->sink->rows->long_ids, labels + *done, (uint8_t *)rows->odd + *done));
+    }
+    return TV_OK;
 }
 
 static tv_status take_labels(chunk *rows, tv_role role, tv_label *labels) {
     const column ids = rows->of[role];
     if (!ids.field) return TV_OK;
     bool are_numbers = ids.field->kind == TV_ARROW_SIGNED || ids.field->kind == TV_ARROW_UNSIGNED;
-    if (are_numbers) mark_nulls(rows, ids.array);
+    size_t done = 0;
+    mark_nulls(rows, ids.array);
+    if (are_numbers && take_short_numbers(rows, ids, labels)) return TV_OK;
+    if (ids.field->kind == TV_ARROW_BYTES && ids.field->width == sizeof(int32_t))
+        TV_TRY(take_text_labels(rows, ids, labels, &done));
     tv_interner *long_ids = &rows->sink->rows->long_ids;
     tv_label last = 0;
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = done; i < rows->count; i++) {
         int64_t row = rows->first + (int64_t)i;
         uint64_t number = are_numbers ? (uint64_t)tv_arrow_integer(ids.field, ids.array, row) : UINT64_MAX;
-        if (number < 100000000) {
-            labels[i] = label_of_number(number);
+        if (number < SHORT_NUMBERS) {
+            labels[i] = label_of_number((uint32_t)number);
             continue;
         }
         tv_span id = tv_arrow_text(ids.field, ids.array, row, &rows->rooms[role]);

@@ -7,7 +7,7 @@
 
 enum { TV_CSV_BATCH = 256 };
 
-/* Fields of text that may be read 24 bytes past their start. */
+/* Fields of text that may be read 25 bytes past their start; for labels, 8. */
 typedef struct {
     const char *bytes;
     size_t count;

@@ -7,7 +7,7 @@
 enum { BYTES_AT_ONCE = 1 << 16, ALWAYS_ALLOWED = 128 << 20, MOST_EXPANSION = 250, MOST_LAYERS = 3 };
 
 tv_status tv_count_unpacked(const tv_stream *packed, size_t size) {
-    size_t unpacked = packed->expansion->unpacked += size;
+    size_t unpacked = atomic_fetch_add(&packed->expansion->unpacked, size) + size;
     if (unpacked <= ALWAYS_ALLOWED || unpacked / MOST_EXPANSION <= packed->expansion->packed) return TV_OK;
     return tv_fail(packed->scope->ctx, TV_FAILED,
                    "%s: it expands to over %d times its size, past the limit for archives. If it is sound, "

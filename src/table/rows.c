@@ -1,6 +1,6 @@
 #include "table/rows.h"
 
-enum { FIRST_SLOT_BITS = 8, CACHED_SLOT_BITS = 16, LOOK_AHEAD = 12 };
+enum { FIRST_SLOT_BITS = 8, CACHED_SLOT_BITS = 16, LOOK_AHEAD = 12, ROWS_AT_ONCE = 256 };
 
 static void release_rows(void *handle) {
     tv_rows *rows = handle;
@@ -95,48 +95,78 @@ static inline tv_track_key key_at(const tv_row_batch *batch, size_t row) {
     return (tv_track_key){batch->person[row], batch->trip ? batch->trip[row] : 0};
 }
 
-/* Two steps ahead of a look-up: its slot, and then the key that the slot names. */
-static inline void prefetch_lookups(const tv_rows *rows, const tv_row_batch *batch, size_t row) {
-    if (row + 2 * LOOK_AHEAD >= batch->count) return;
-    __builtin_prefetch(&rows->slots[first_slot(rows, key_at(batch, row + 2 * LOOK_AHEAD))]);
-    uint32_t soon = rows->slots[first_slot(rows, key_at(batch, row + LOOK_AHEAD))];
-    __builtin_prefetch(&rows->keys.items[soon ? soon - 1 : 0]);
+static inline tv_status number_of(tv_rows *rows, tv_track_key key, uint32_t *number) {
+    uint32_t *slot = slot_for(rows, key);
+    *number = *slot ? *slot - 1 : (uint32_t)rows->keys.count;
+    return *slot ? TV_OK : add_key(rows, key, slot);
 }
 
-static tv_status add_tracks(tv_rows *rows, tv_row_piece *piece, tv_row_batch batch, size_t begin,
-                            size_t end) {
+/* For rows that mostly continue the track before. */
+static tv_status add_runs(tv_rows *rows, tv_row_piece *piece, tv_row_batch batch) {
     uint32_t *out = piece->tracks + piece->track_count;
-    tv_track_key last = rows->last_key;
-    for (size_t row = begin; row < end;) {
+    for (size_t row = 0; row < batch.count;) {
         tv_track_key key = key_at(&batch, row);
-        if (out > piece->tracks && tv_same_track(key, last)) {
-            size_t first = row++;
-            while (row < end && tv_same_track(key_at(&batch, row), last)) row++;
-            if (!(out[-1] & TV_MORE_ROWS)) *out++ = TV_MORE_ROWS;
-            out[-1] += (uint32_t)(row - first);
-            rows->has_runs = true;
-            continue;
+        if (out == piece->tracks || !tv_same_track(key, rows->last_key)) {
+            TV_TRY(number_of(rows, rows->last_key = key, out++));
+            row++;
         }
-        if (rows->slot_bits > CACHED_SLOT_BITS + 1) prefetch_lookups(rows, &batch, row);
-        uint32_t *slot = slot_for(rows, key);
-        *out++ = *slot ? *slot - 1 : (uint32_t)rows->keys.count;
-        if (!*slot) TV_TRY(add_key(rows, key, slot));
-        last = key;
-        row++;
+        size_t first = row;
+        while (row < batch.count && tv_same_track(key_at(&batch, row), key)) row++;
+        if (row == first) continue;
+        if (!(out[-1] & TV_MORE_ROWS)) *out++ = TV_MORE_ROWS;
+        out[-1] += (uint32_t)(row - first);
+        rows->has_runs = true;
     }
-    rows->last_key = last;
     piece->track_count = (uint32_t)(out - piece->tracks);
     return TV_OK;
+}
+
+/* For rows of ever other tracks. Each step is a loop with no branch, so that many wait for memory at once. */
+TV_VECTORISED static tv_status add_singles(tv_rows *rows, tv_row_piece *piece, tv_row_batch batch) {
+    static const tv_label no_trips[ROWS_AT_ONCE];
+    const tv_label *person = batch.person, *trip = batch.trip ? batch.trip : no_trips;
+    const uint32_t *slots = rows->slots;
+    const tv_track_key *keys = rows->keys.items;
+    uint32_t *out = piece->tracks + piece->track_count, places[ROWS_AT_ONCE], missed[ROWS_AT_ONCE];
+    size_t misses = 0;
+    for (size_t i = 0; i < batch.count; i++)
+        places[i] = (uint32_t)first_slot(rows, (tv_track_key){person[i], trip[i]});
+    for (size_t i = 0; i < batch.count; i++) out[i] = slots[places[i]] - (slots[places[i]] != 0);
+    for (uint32_t i = 0; i < batch.count; i++) {
+        missed[misses] = i;
+        misses += !tv_same_track(keys[out[i]], (tv_track_key){person[i], trip[i]});
+    }
+    for (size_t i = 0; i < misses; i++) TV_TRY(number_of(rows, key_at(&batch, missed[i]), &out[missed[i]]));
+    piece->track_count += (uint32_t)batch.count;
+    rows->last_key = key_at(&batch, batch.count - 1);
+    return TV_OK;
+}
+
+TV_VECTORISED static size_t count_changes(tv_row_batch batch) {
+    const tv_label *person = batch.person, *trip = batch.trip ? batch.trip : person;
+    size_t changes = 0;
+    for (size_t i = 1; i < batch.count; i++)
+        changes += ((person[i] ^ person[i - 1]) | (trip[i] ^ trip[i - 1])) != 0;
+    return changes;
+}
+
+static tv_status add_tracks(tv_rows *rows, tv_row_piece *piece, tv_row_batch batch) {
+    size_t changes = batch.count > 1 && rows->keys.count ? count_changes(batch) : 0;
+    if (changes * 4 < batch.count) return add_runs(rows, piece, batch);
+    rows->has_runs |= changes + 1 < batch.count;
+    return add_singles(rows, piece, batch);
 }
 
 tv_status tv_rows_add(tv_rows *rows, tv_row_batch batch) {
     for (size_t done = 0; done < batch.count;) {
         if (!rows->room) TV_TRY(make_room(rows));
         tv_row_piece *piece = last_piece(rows);
-        size_t count = TV_MIN(batch.count - done, rows->room);
+        size_t count = TV_MIN(TV_MIN(batch.count - done, ROWS_AT_ONCE), rows->room);
         memcpy(piece->time + piece->row_count, batch.time + done, count * sizeof *batch.time);
         memcpy(piece->position + piece->row_count, batch.position + done, count * sizeof *batch.position);
-        TV_TRY(add_tracks(rows, piece, batch, done, done + count));
+        TV_TRY(add_tracks(
+            rows, piece,
+            (tv_row_batch){batch.person + done, batch.trip ? batch.trip + done : NULL, .count = count}));
         piece->row_count += (uint32_t)count;
         rows->count += count;
         rows->room -= count;
