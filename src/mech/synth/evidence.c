@@ -9,7 +9,9 @@ enum { SURVEY_SIDE = 64, MOST_SURVEYS = 6, MOST_CELLS = 24000 };
 static const double GAUSSIAN_ALLOWANCE = 2.5, TYPICAL_SHARE = 0.1;
 /* In deviations of a count that had the whole budget to itself. */
 static const double LEAST_UNITS = 16;
-static const double K_RULER = 1.1, K_FULL = 0.3, K_DOT = 5, K_SAIM = 100, K_SMOST = 0.03, K_SCELLS = 0.5,
+/* In deviations of the sum of the last map. */
+static const double LEAST_TRAVEL = 6;
+static const double K_RULER = 1.1, K_FULL = 0.7, K_FULL_POWER = 0.3, K_DOT = 5, K_SAIM = 100, K_SMOST = 0.03, K_SCELLS = 0.5,
                     K_SLEAST = 64, K_SFOCUS = 0.6;
 static const double K_ENTRIES = 30, PRUNE_T = 0.5, PRUNE_E = 0.5, P_SO = 0.6, K_GROWTH = 0.3, K_KNOTS = 2,
                     K_SIDE = 136, K_ZFOCUS = 0.8, K_COD = 2.5, K_CST = 6, K_CB = 5, K_BFOCUS = 0.8;
@@ -30,6 +32,12 @@ static tv_ruler learn_ruler(const tv_answer *answer, double least) {
     return (tv_ruler){least * exp2(tv_quantile(shares, count, 0.5)), TV_CLAMP(spread, 0.25, 1.2)};
 }
 
+/* Units that make no trip were counted with the rest. In L2, one that makes trips weighs at least 1. */
+static void discount_the_idle(tv_inquiry *work) {
+    const tv_answer *answer = &work->evidence->latest[TV_PROBE_OCTAVES].answer;
+    work->units = fmin(work->units, tv_answer_total(answer) + 3 * answer->noisy.deviation * sqrt(TV_OCTAVES));
+}
+
 static void learn_rulers(tv_evidence *evidence) {
     tv_scales *scales = &evidence->plan.scales;
     scales->length = learn_ruler(&evidence->latest[TV_PROBE_OCTAVES].answer, 1);
@@ -47,10 +55,11 @@ static void learn_trip_count(tv_inquiry *work) {
     while (top + 1 < TV_OCTAVES && answer->noisy.values[top + 1] > 2 * answer->noisy.deviation) top++;
     for (size_t octave = 0; octave <= top; octave++) {
         kept += shares[octave];
-        trips += shares[octave] * (1.5 * exp2((double)octave) - 0.5);
+        trips += shares[octave] * sqrt(exp2((double)octave) * (exp2((double)octave + 1) - 1));
     }
+    double rank = 1 - K_FULL * pow(fmin(1, 100 / tv_clarity(work, 1)), K_FULL_POWER);
     evidence->trip_count = work->units * trips / kept;
-    evidence->plan.full_trips = fmax(1, exp2(tv_quantile(shares, top + 1, K_FULL * kept)) - 0.5);
+    evidence->plan.full_trips = fmax(1, exp2(tv_quantile(shares, top + 1, rank * kept)) - 0.5);
 }
 
 /* The number of cells at which each holds about `deviations`. In L2 a unit weighs more as it spreads over
@@ -120,6 +129,7 @@ static tv_status survey(tv_inquiry *work) {
         TV_TRY(tv_ask_map(work, TV_PROBE_TRAVEL, part, (tv_cut){cells, 1, K_SFOCUS, 1}));
         TV_TRY(tv_finish_round(work));
         if (!round) learn_rulers(evidence);
+        if (!round) discount_the_idle(work);
         if (!round && by_person) learn_trip_count(work);
         TV_TRY(tv_refocus(work, SURVEY_SIDE));
         if (!is_a_dot(&evidence->latest[TV_PROBE_TRAVEL].answer)) break;
@@ -167,6 +177,10 @@ static tv_status fine_round(tv_inquiry *work) {
     return tv_finish_round(work);
 }
 
+static bool shows_travel(const tv_answer *answer) {
+    return tv_answer_total(answer) >= LEAST_TRAVEL * answer->noisy.deviation * sqrt((double)answer->noisy.count);
+}
+
 static tv_status choose_noise(tv_session *session) {
     double gaussian = tv_session_concentrated_deviation(session, TYPICAL_SHARE, 1);
     return gaussian < GAUSSIAN_ALLOWANCE * tv_session_deviation(session, TYPICAL_SHARE)
@@ -180,7 +194,6 @@ static tv_status begin(tv_scope *scope, const tv_location *location, tv_evidence
     plan->plane = tv_region_plane(&location->region);
     plan->full_trips = 1;
     plan->scales.length = (tv_ruler){5000, 1};
-    evidence->trip_count = location->units;
     tv_canvas_even(&plan->scales.canvas, tv_region_size(&location->region), SURVEY_SIDE);
     TV_TRY(tv_field_new(scope, &plan->scales.canvas, TV_HEADINGS, &evidence->travel));
     return tv_field_new(scope, &plan->scales.canvas, TV_TRIP_ENDS, &evidence->ends);
@@ -207,6 +220,9 @@ tv_status tv_gather_evidence(tv_scope *scope, tv_session *session, const tv_loca
     TV_TRY(coarse_round(&work));
     TV_TRY(middling_round(&work));
     TV_TRY(fine_round(&work));
+    if (!shows_travel(&evidence->latest[TV_PROBE_TRAVEL].answer))
+        return tv_refuse_too_few(scope->ctx, session, location, "no travel stands out from the noise, so few of them make trips here");
+    if (tv_session_privacy(session).unit == TV_UNIT_TRIP) evidence->trip_count = tv_answer_total(&evidence->latest[TV_PROBE_LENGTH].answer);
     tv_prune(evidence, TV_PROBE_TRAVEL, PRUNE_T);
     tv_prune(evidence, TV_PROBE_ENDS, PRUNE_E);
     return TV_OK;

@@ -8,13 +8,17 @@
 #include "mech/synth/scatter.h"
 
 enum { FIRST_SAMPLE = 1500, LEAST_PART = 400 };
-/* A sample of FIRST_SAMPLE paths gets this many sweeps, and larger ones fewer by this power of their size. */
-static const double SWEEPS = 20, SWEEP_DECAY = 0.7, LEAST_SWEEPS = 2, DONOR_REACH = 12;
+/* Changes tried on each path of a sample of FIRST_SAMPLE. Larger samples get fewer, by this power of their size. */
+static const double EFFORT = 260, EFFORT_DECAY = 0.75;
+static const double USUAL_TRIES = 12, LEAST_TRIES = 5, LEAST_SWEEPS = 2;
+/* Donors are at most this many paths away in the part's order. */
+enum { DONOR_REACH = 12 };
 
 typedef struct {
     tv_goals goals;
     tv_path *paths;
     size_t stride, sample, parts; /* the sample is every stride-th path, dealt to the parts in turn */
+    int tries;
     uint64_t seed;
     tv_balance *balances; /* the common ones, then a copy for each part */
     tv_balance *sums;
@@ -78,12 +82,12 @@ static tv_status sweep_part(void *data, size_t part, size_t end, int worker) {
     tv_rng rng = tv_rng_new(work->seed, part);
     tv_balance *balances =
         memcpy(balances_of(work, part), work->balances, work->goals.cell_count * sizeof *balances);
-    tv_market market = {&work->goals, balances, &rng};
+    tv_market market = {&work->goals, balances, &rng, work->tries};
     tv_scatter order = tv_scatter_new(own.count, &rng);
     for (size_t visited = 0; visited < own.count; visited++) {
         size_t at = tv_scatter_next(&order);
         for (size_t d = 0; d < TV_DONORS; d++) {
-            size_t away = 1 + tv_rng_below(&rng, (uint64_t)DONOR_REACH);
+            size_t away = 1 + tv_rng_below(&rng, DONOR_REACH);
             market.donors[d] = own.first + (tv_rng_below(&rng, 2) ? at + away : at + own.count - away) %
                                                own.count * own.stride;
         }
@@ -140,8 +144,9 @@ tv_status tv_fit_paths(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng
         work.parts = TV_CLAMP(work.sample / LEAST_PART, 1, (size_t)ctx->threads);
         if (work.stride < first_stride) TV_TRY(tv_parallel(ctx, work.sample / 2, 0, lead_newcomers, &work));
         TV_TRY(count_sample(ctx, &work));
-        long sweeps =
-            lround(fmax(SWEEPS * pow((double)work.sample / FIRST_SAMPLE, -SWEEP_DECAY), LEAST_SWEEPS));
+        double effort = EFFORT * pow((double)work.sample / FIRST_SAMPLE, -EFFORT_DECAY);
+        long sweeps = lround(fmax(effort / USUAL_TRIES, LEAST_SWEEPS));
+        work.tries = (int)fmax(effort / (double)sweeps + 0.5, LEAST_TRIES);
         for (long s = 0; s < sweeps; s++) TV_TRY(sweep(ctx, &work));
         tv_progress(ctx, "fitting trips", 1 / (double)work.stride);
     }

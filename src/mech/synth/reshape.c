@@ -1,6 +1,6 @@
 #include "mech/synth/reshape.h"
 
-static const double TRIES = 12, TEMPERATURE = 0.002;
+static const double TEMPERATURE = 0.002;
 /* Prices of a corner: for being one, and for turning right round. */
 static const double CORNER = 0.01, TURN = 0.04;
 static const double BORROWING = 0.2, ENDING = 0.1, ADDING = 0.15, DROPPING = 0.08, SHIFTING = 0.07;
@@ -219,7 +219,7 @@ bool tv_reshape(const tv_market *market, tv_path *path) {
     best->path = *path, trial->path.count = 0;
     price_path(&work, trial, best);
     bool changed = false;
-    for (int attempt = 0; attempt < TRIES; attempt++) {
+    for (int attempt = 0; attempt < market->tries; attempt++) {
         trial->path = best->path;
         if (!propose(&work, &trial->path)) continue;
         price_path(&work, best, trial);

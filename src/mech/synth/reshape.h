@@ -9,6 +9,7 @@ typedef struct {
     const tv_goals *goals;
     const tv_balance *balances; /* without the path itself */
     tv_rng *rng;
+    int tries;
     float metre_weight;               /* of the path */
     const tv_path *donors[TV_DONORS]; /* similar paths, from which stretches may be borrowed */
 } tv_market;
