@@ -2,6 +2,9 @@
 
 #include "release/receipt.h"
 
+static const char COARSE[] = "The data is small for this epsilon, so this release is coarse: trust its busy "
+                             "places and its total, but not single routes.";
+
 static int64_t time_at(const tv_timetable *times, size_t timestamp) {
     int64_t time = times->first + (int64_t)timestamp * times->step;
     return times->typical ? time % TV_DAY : time;
@@ -65,6 +68,7 @@ tv_status tv_publication_receipt(tv_scope *scope, const tv_session *session,
     TV_TRY(tv_json_own(scope, promise.settings));
     promise.results = results_of(publication, tv_session_privacy(session).unit == TV_UNIT_TRIP);
     TV_TRY(tv_json_own(scope, promise.results));
+    if (publication->coarse) TV_JSON_SET(scope->ctx, promise.results, "caution", json_string(COARSE));
     return tv_receipt_of_session(scope, session, &publication->location, &promise, receipt);
 }
 
@@ -124,5 +128,7 @@ tv_status tv_release_publication(tv_result *result, const tv_publication *public
     TV_TRY(add_sheets(result, publication));
     tv_notice(scratch->ctx, "%zu routes over %zu timestamps; their counts add up to %lld.",
               publication->route_count, times->count, (long long)total_of(publication));
+    if (publication->coarse)
+        tv_notice(scratch->ctx, "%s Thousands of people, or fewer timestamps, give detail.", COARSE);
     return tv_result_finish_release(result, receipt, "publish", data);
 }

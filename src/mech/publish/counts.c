@@ -6,10 +6,11 @@
 #include "mech/publish/series.h"
 
 enum { EACH, HAAR, NEARNESS, STATISTICS };
+enum { NEAR, FAR };
 enum { FEWEST_ROUTES = 24 };
 
 /* Of what is left. */
-static const double HAAR_PART = 0.2, NEARNESS_PART = 0.06;
+static const double HAAR_PART = 0.15, NEARNESS_PART = 0.12;
 /* On an average route: at least this many people, and this many for each deviation of the noise. */
 static const double PEOPLE_PER_ROUTE = 5, PEOPLE_PER_DEVIATION = 0.6;
 
@@ -28,7 +29,8 @@ static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
         tv_add(&bins[HAAR], node / 2, node % 2 ? -1 : 1);
     /* The root keeps a few far days from setting the typical distance. */
     double farness = sqrt(fmin(1, tv_route_distance(finder, route, day) / finder->spread));
-    tv_add(&bins[NEARNESS], 0, 2 * farness - 1);
+    tv_add(&bins[NEARNESS], FAR, farness);
+    tv_add(&bins[NEARNESS], NEAR, 1 - farness);
     return TV_OK;
 }
 
@@ -87,14 +89,17 @@ tv_status tv_measure_counts(const tv_study *study, const tv_clusters *clusters, 
         [EACH] = {"count of each route", share_of_each(study), 1, TV_CLIP, routes.count},
         [HAAR] = {"Haar coefficients of the counts", left * HAAR_PART,
                   tv_is_gaussian(study) ? sqrt(levels) : levels, TV_CLIP, head.padded},
-        [NEARNESS] = {"distance to the nearest route", left * NEARNESS_PART, 1, TV_CLIP, 1},
+        [NEARNESS] = {"distance to the nearest route", left * NEARNESS_PART, 1, TV_CLIP, 2},
     };
     tv_noisy measured[STATISTICS];
     tv_query query = {&tv_publish_counts_tally, plan.bytes, plan.size, statistics, STATISTICS};
     TV_TRY(tv_measure(scratch, study->session, &query, measured));
     TV_TRY(combine(study->scope, &measured[EACH], &measured[HAAR], noisy));
     noisy->margin = noisy->deviation * (tv_is_gaussian(study) ? 1.96 : 2.12);
-    double farness = (measured[NEARNESS].values[0] / study->census.people + 1) / 2;
+    const double *nearness = measured[NEARNESS].values;
+    tv_revise(&noisy->total, &noisy->total_deviation, nearness[NEAR] + nearness[FAR],
+              M_SQRT2 * measured[NEARNESS].deviation);
+    double farness = ((nearness[FAR] - nearness[NEAR]) / study->census.people + 1) / 2;
     noisy->typical_distance = clusters->spread * tv_square(TV_CLAMP(farness, 0, 1));
     return TV_OK;
 }

@@ -7,7 +7,7 @@
 
 enum { TOP_CELLS = 256, MOST_SPLIT = 64, MOST_CELLS = 3000 };
 
-static const double FINEST_METRES = 40, CITY_METRES = 100000;
+static const double FINEST_METRES = 40, LARGE_METRES = 5000, CITY_METRES = 100000;
 /* In deviations: what keeps a top cell for another look, what one next to a real one must show in the end,
  * and what a part of a cell must. */
 static const double WORTH_A_LOOK = 1.7, LIKELY = 3.3, STANDS_OUT = 2;
@@ -199,13 +199,13 @@ static void gather(tree *grid) {
 
 /* Shares `total` among the parts by how far they stand out from the noise; if none does, the best gets all.
  */
-static void share_out(estimate *parts, size_t count, double total) {
+static void share_out(estimate *parts, size_t count, double total, double deviations) {
     size_t best = 0;
     double sum = 0;
     for (size_t i = 0; i < count; i++)
         if (parts[i].weight > parts[best].weight) best = i;
     for (size_t i = 0; i < count; i++) {
-        double weight = parts[i].weight, noise = tv_square(STANDS_OUT) * parts[i].variance;
+        double weight = parts[i].weight, noise = tv_square(deviations) * parts[i].variance;
         sum += parts[i].weight = weight > sqrt(noise) ? weight - noise / weight : 0;
     }
     if (count && !sum) sum = parts[best].weight = 1;
@@ -219,7 +219,9 @@ static void make_consistent(tree *grid) {
         if (deviations_in(grid, i) < LIKELY || !is_near_real(grid, i)) estimates[i].weight = 0;
     for (size_t i = 1; i < grid->first_leaf; i++) {
         const node *parent = &grid->nodes.items[i];
-        share_out(estimates + parent->first_child, child_count(parent), estimates[i].weight);
+        estimate *parts = estimates + parent->first_child;
+        bool large = fmax(parts->size.x, parts->size.y) > LARGE_METRES; /* a false one would lie far off */
+        share_out(parts, child_count(parent), estimates[i].weight, large ? grid->real : STANDS_OUT);
     }
 }
 

@@ -42,15 +42,36 @@ static void fit_visits(tv_model *model, double *came) {
     }
 }
 
+/* Two measurements sum to all timestamps at which anyone is present; this combines them. */
+static double total_presence(const tv_habits *habits) {
+    const tv_noisy *measurements[] = {&habits->visits, &habits->presence};
+    double total = 0, precision = 0;
+    for (size_t m = 0; m < TV_COUNT(measurements); m++) {
+        const tv_noisy *noisy = measurements[m];
+        double weight = 1 / ((double)noisy->count * tv_square(noisy->deviation));
+        for (size_t i = 0; i < noisy->count; i++) total += weight * noisy->values[i];
+        precision += weight;
+    }
+    return total / precision;
+}
+
 static tv_status fit_present(tv_context *ctx, tv_model *model) {
     const tv_noisy *noisy = &model->habits->presence;
     size_t timestamps = model->clusters->timestamp_count, districts = model->clusters->district_count;
-    for (size_t i = 0; i < noisy->count; i++) model->present[i / districts] += noisy->values[i];
-    TV_TRY(tv_smooth(ctx, model->present, 1, timestamps, noisy->deviation * sqrt((double)districts)));
-    double people = model->census.people;
-    for (size_t t = 0; t < timestamps; t++)
-        model->present[t] =
-            tv_has_absences(&model->census) ? TV_CLAMP(model->present[t], TINY, people) : people;
+    double people = model->census.people, *present = model->present;
+    if (!tv_has_absences(&model->census)) {
+        for (size_t t = 0; t < timestamps; t++) present[t] = people;
+        return TV_OK;
+    }
+    for (size_t i = 0; i < noisy->count; i++) present[i / districts] += noisy->values[i];
+    TV_TRY(tv_smooth(ctx, present, 1, timestamps, noisy->deviation * sqrt((double)districts)));
+    double wanted = fmax(people, total_presence(model->habits));
+    for (int round = 0; round < 4 * RAKING_ROUNDS; round++) {
+        double missing = wanted;
+        for (size_t t = 0; t < timestamps; t++) missing -= present[t];
+        for (size_t t = 0; t < timestamps; t++)
+            present[t] = TV_CLAMP(present[t] + missing / (double)timestamps, TINY, people);
+    }
     return TV_OK;
 }
 

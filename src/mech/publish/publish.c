@@ -5,6 +5,9 @@
 #include "table/sheet.h"
 
 static const double GRID_PART = 0.21, TYPICAL_PART = 0.12;
+/* With fewer people than this many deviations, finding their places comes before all else. */
+static const double FEW_PEOPLE = 100, GRID_PART_FOR_FEW = 0.45;
+static const double COARSE_CLARITY = 0.3;
 /* More days of each person sharpen a release only while people are few. */
 static const double ENOUGH_DAYS = 12000, MOST_DAYS = 14;
 
@@ -29,10 +32,13 @@ static tv_status choose_noise(tv_study *study) {
     return gaussian < laplace ? tv_session_concentrate(study->session, 0.5) : TV_OK;
 }
 
-static tv_status find_clusters(const tv_study *study, tv_clusters *clusters) {
+static tv_status find_clusters(tv_study *study, tv_clusters *clusters) {
     TV_SCOPE(scratch, study->scope->ctx);
     tv_density density;
-    TV_TRY(tv_measure_density(scratch, study, GRID_PART, &density));
+    double few = FEW_PEOPLE * tv_study_deviation(study, TYPICAL_PART) / study->census.people;
+    double part = TV_CLAMP(GRID_PART * few, GRID_PART, GRID_PART_FOR_FEW);
+    TV_TRY(tv_measure_density(scratch, study, part, &density));
+    study->budget *= (1 - part) / (1 - GRID_PART);
     if (!density.count)
         return tv_refuse_too_few(scratch->ctx, study->session, &study->location,
                                  "no place stands out from the noise");
@@ -43,9 +49,9 @@ static tv_status find_clusters(const tv_study *study, tv_clusters *clusters) {
 
 /* The counts give a second, independent figure for the number of people. */
 static void revise_census(tv_census *census, const tv_noisy_counts *noisy) {
-    double variance = tv_square(census->deviation);
-    double trust = variance / (variance + tv_square(noisy->total_deviation));
-    double factor = fmax(0.5, 1 + trust * (noisy->total / census->people - 1));
+    double people = census->people;
+    tv_revise(&people, &census->deviation, noisy->total, noisy->total_deviation);
+    double factor = fmax(0.5, people / census->people);
     census->people *= factor, census->complete *= factor;
 }
 
@@ -114,6 +120,7 @@ tv_status tv_publish(tv_scope *scope, tv_session *session, const tv_publish_sett
                                     .period_count = clusters->period_count,
                                     .route_count = list.routes.count,
                                     .taken_count = TV_MIN(habits.taken.count, list.routes.count),
+                                    .coarse = model->clarity < COARSE_CLARITY,
                                     .typical_distance = noisy.typical_distance,
                                     .absence_distance = clusters->spread};
     return place_routes(scope, study, clusters, list.routes, counts, publication);

@@ -25,6 +25,7 @@ typedef struct {
     size_t route_count, taken_count; /* the second cleared the threshold */
     tv_published_route *routes;      /* the busiest first */
     double typical_distance, absence_distance;
+    bool coarse; /* people are so few that noise decides much of the detail */
 } tv_publication;
 
 /* Spends the session's whole budget. Too few people give TV_REFUSED. */

@@ -74,6 +74,16 @@ static tv_status fit(tv_scope *scratch, const tv_model *model, const tv_route_li
     return TV_OK;
 }
 
+/* The total is known better than anything else, so it has the last word. */
+static void scale_to(tv_belief *beliefs, size_t count, double people) {
+    for (int round = 0; round < SWEEPS; round++) {
+        double total = 0;
+        for (tv_belief *b = beliefs; b < beliefs + count; b++) total += b->people;
+        for (tv_belief *b = beliefs; total > 0 && b < beliefs + count; b++)
+            b->people = TV_CLAMP(b->people * people / total, b->low, b->high);
+    }
+}
+
 tv_status tv_settle_counts(tv_context *ctx, const tv_model *model, const tv_route_list *list,
                            const tv_noisy_counts *noisy, tv_route_count *counts) {
     TV_SCOPE(scratch, ctx);
@@ -85,6 +95,7 @@ tv_status tv_settle_counts(tv_context *ctx, const tv_model *model, const tv_rout
     TV_TRY(find_trend(scratch, list, noisy->people, trend));
     combine(noisy, trend, count, beliefs);
     TV_TRY(fit(scratch, model, list, tv_square(noisy->deviation), beliefs));
+    scale_to(beliefs, count, model->census.people);
     /* Each rounding's remainder is carried to the next route, so that ranges of the list keep their sums. */
     double carried = 0;
     for (size_t r = 0; r < count; r++) {

@@ -17,11 +17,17 @@ typedef struct {
     tv_location location;
     tv_day_rules rules;
     tv_census census;
-    double budget; /* the share that was left after the census; later steps take parts of this */
+    double budget; /* the share of which the steps after the census take their parts */
 } tv_study;
 
 static inline double tv_square(double value) {
     return value * value;
+}
+/* Combines an estimate with an independent one, by inverse variance. */
+static inline void tv_revise(double *value, double *deviation, double other, double other_deviation) {
+    double trust = tv_square(*deviation) / (tv_square(*deviation) + tv_square(other_deviation));
+    *value += trust * (other - *value);
+    *deviation *= sqrt(1 - trust);
 }
 static inline bool tv_is_gaussian(const tv_study *study) {
     return tv_session_norm(study->session) == TV_L2;

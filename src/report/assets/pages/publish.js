@@ -36,6 +36,8 @@ tv.page({ title: "Common routes", lead: "Where people are through the day, and w
     { label: "Distance to one's route", value: tv.distance(results.typical_distance_m), note: "typically; a noisy figure" },
   ]);
 
+  if (results.caution) tv.callout(main, "warn", "A coarse release", results.caution);
+
   const section = tv.section(main, "Map", `Circles are the ${units} at each timestamp, and arrows their moves to the next.`);
   const map = tv.map(section, { label: "Map of the routes" });
   const trace = (route) => route.path.filter((place) => place >= 0).map((place) => data.places[place]);
