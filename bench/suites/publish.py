@@ -33,18 +33,11 @@ def read_by_pyarrow(path: Path) -> Cost:
 
 
 def speed() -> None:
-    header("10M rows, ordered by", "publish (s)", "pyarrow's read (s)", "ratio", "MB", "bytes a point")
-    for order in ("person", "time"):
-        path = large_csv(order)
+    header("people", "rows ordered by", "publish (s)", "pyarrow's read (s)", "ratio", "peak bytes a point")
+    for people, order in ((10_000, "person"), (10_000, "time"), (1_000_000, "person")):
+        path = large_csv(order, people=people)
         ours, peer = side_by_side(partial(publish, path), partial(read_by_pyarrow, path))
-        row(
-            order,
-            ours.wall,
-            peer.wall,
-            ours.wall / peer.wall,
-            round(ours.megabytes),
-            ours.megabytes * 1e6 / ROWS,
-        )
+        row(people, order, ours.wall, peer.wall, ours.wall / peer.wall, ours.megabytes * 1e6 / ROWS)
 
 
 def errors(epsilon: float, delta: float) -> dict[str, float]:

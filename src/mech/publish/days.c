@@ -63,7 +63,13 @@ static void sample_day(const tv_day_rules *rules, tv_track track, size_t next, i
             clocks_change ? tv_from_local(&rules->zone, start + t * times->step) : first + t * times->step;
         next = search_from(track, next, time);
         tv_position position;
-        if (!find_position(rules, track, next, time, &position)) continue;
+        if (!find_position(rules, track, next, time, &position)) {
+            /* The absence lasts until a step before the next fix. */
+            if (next == track.count) return;
+            int64_t skipped = (track.time[next] - time) / times->step - 1;
+            if (!clocks_change) t += (uint32_t)TV_CLAMP(skipped, 0, TV_MOST_TIMESTAMPS);
+            continue;
+        }
         if (!tv_region_contains(&rules->region, position)) continue;
         tv_xy at = tv_project(&rules->plane, position);
         day->at[day->count++] = (tv_sighting){t, (float)at.x, (float)at.y};
@@ -93,6 +99,11 @@ static bool find_day(const tv_day_rules *rules, tv_track track, int64_t date, in
     return false;
 }
 
+static uint64_t hash_of(tv_track track, size_t fix) {
+    tv_position at = track.position[fix];
+    return tv_mix((uint64_t)track.time[fix]) ^ ((uint64_t)(uint32_t)at.lat << 32 | (uint32_t)at.lon);
+}
+
 static void divide(tv_bins *bins, double divisor) {
     for (size_t i = 0; i < bins->touched_count; i++) bins->weight[bins->touched[i]] /= divisor;
     for (size_t i = 0; i < bins->key_weights.count; i++) bins->key_weights.items[i] /= divisor;
@@ -108,13 +119,12 @@ tv_status tv_tally_days(const void *plan, const tv_unit *unit, tv_day_tally add,
         sample_day(rules, track, guess_at(track, rules->times.first), rules->times.first, &day);
         return day.count ? add(plan, &day, bins) : TV_OK;
     }
-    /* One day from each equal part of the unit's span. Its own first fix picks which, so that every pass sees
-     * the same days and no weekday is favoured. */
+    /* One day from each equal part of the unit's span. Its own first and last fix pick which, so that every
+     * pass sees the same days and no weekday is favoured. */
     int64_t first = date_of(rules, track.time[0]);
     int64_t dates = date_of(rules, track.time[track.count - 1]) - first + 1;
     int64_t parts = TV_MIN(dates, (int64_t)rules->most_days), kept = 0;
-    tv_rng rng = tv_rng_new((uint64_t)track.time[0], (uint64_t)(uint32_t)track.position[0].lat << 32 |
-                                                         (uint32_t)track.position[0].lon);
+    tv_rng rng = tv_rng_new(hash_of(track, 0), hash_of(track, track.count - 1));
     for (int64_t part = 0; part < parts; part++) {
         int64_t begin = first + dates * part / parts, end = first + dates * (part + 1) / parts;
         int64_t pick = begin + (int64_t)tv_rng_below(&rng, (uint64_t)(end - begin));

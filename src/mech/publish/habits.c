@@ -14,6 +14,11 @@ typedef struct {
     bool lists_routes;
 } habits_plan;
 
+static void add_all(tv_bins *bins, const double *weights) {
+    for (size_t cell = 0; cell < bins->cell_count; cell++)
+        if (weights[cell]) tv_add(bins, cell, weights[cell]);
+}
+
 static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
     const habits_plan *plan = data;
     const tv_clusters *clusters = &plan->clusters;
@@ -36,9 +41,9 @@ static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
             tv_add(&bins[LINKS], clusters->district[from] * districts + clusters->district[to], 1);
     }
     tv_day_shape shape = tv_day_shape_of(clusters, day);
-    for (size_t i = 0; i < TV_LAGS; i++) tv_add(&bins[DRIFT], i, shape.drift[i]);
-    for (size_t i = 0; i < TV_SWAYS; i++) tv_add(&bins[SWAY], i, shape.sway[i]);
-    for (size_t i = 0; i < TV_KINDS; i++) tv_add(&bins[KINDS], i, shape.kind[i]);
+    add_all(&bins[DRIFT], shape.drift);
+    add_all(&bins[SWAY], shape.sway);
+    add_all(&bins[KINDS], shape.kind);
     return plan->lists_routes ? tv_add_key(&bins[TAKEN], route, 1) : TV_OK;
 }
 

@@ -61,9 +61,15 @@ TV_VECTORISED size_t tv_nearest_route(const tv_route_finder *finder, const tv_da
             least[i] = cost[i] < least[i] ? cost[i] : least[i];
         }
     }
-    size_t lane = 0;
-    for (size_t i = 1; i < TV_LANES; i++) lane = least[i] < least[lane] ? i : lane;
-    return best[lane] + lane;
+    float cheapest = INFINITY;
+#pragma omp simd reduction(min : cheapest)
+    for (size_t i = 0; i < TV_LANES; i++) cheapest = TV_MIN(least[i], cheapest);
+    uint32_t route = (uint32_t)finder->count - 1;
+    for (uint32_t i = 0; i < TV_LANES; i++) {
+        uint32_t candidate = least[i] == cheapest ? best[i] + i : UINT32_MAX;
+        route = TV_MIN(route, candidate);
+    }
+    return route;
 }
 
 double tv_route_distance(const tv_route_finder *finder, size_t route, const tv_day *day) {
