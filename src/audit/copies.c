@@ -148,5 +148,5 @@ tv_status tv_attack_fixes(tv_evidence *evidence, const tv_dataset *release) {
     overlap counts;
     TV_TRY(find_overlap(evidence, release, hash_fix, NULL, &counts));
     return tv_note_finding(
-        evidence, tv_rare_finding(TV_FOUND_FIXES, counts.released, counts.released.hits, counts.crowd));
+        evidence, tv_finding_by_chance(TV_FOUND_FIXES, counts.released, tv_share_value(counts.crowd), 0.15));
 }

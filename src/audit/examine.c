@@ -30,8 +30,8 @@ static void concede(tv_examination *exam, unsigned kinds, double share) {
 }
 
 enum {
-    LINKS = 1 << TV_FOUND_RECORDS | 1 << TV_FOUND_JOURNEYS | 1 << TV_FOUND_SHAPES | 1 << TV_FOUND_HOMES |
-            1 << TV_FOUND_LONE_PEOPLE
+    LINKS = 1 << TV_FOUND_FIXES | 1 << TV_FOUND_RECORDS | 1 << TV_FOUND_JOURNEYS | 1 << TV_FOUND_SHAPES |
+            1 << TV_FOUND_HOMES | 1 << TV_FOUND_LONE_PEOPLE
 };
 
 /* Only the first table's are kept. */
@@ -87,7 +87,7 @@ static tv_status examine_points(tv_scope *scope, tv_examination *exam, const tv_
     tv_dataset release;
     TV_TRY(tv_dataset_of(scope, table, exam->frame->zone, &release));
     TV_TRY(attack_tracks(&exam->evidence, &release, mask));
-    if (table->people_unknown && !table->trip_start) TV_TRY(tv_attack_fixes(&exam->evidence, &release));
+    TV_TRY(tv_attack_fixes(&exam->evidence, &release));
     TV_TRY(tv_attack_homes(&exam->evidence, &release));
     TV_TRY(tv_attack_lone_people(&exam->evidence, &release, true));
     return compare_trips(exam, &release);

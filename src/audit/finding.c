@@ -26,7 +26,7 @@ static const struct {
     [TV_FOUND_LONE_HABITS] = {"lone_habits", "trips that one person often makes alone",
                               "are listed with about their true count", CHANCE},
     [TV_FOUND_SMALL_SETS] = {"small_sets", "sets", "have fewer distinct members than promised", PROMISE},
-    [TV_FOUND_REAL_MEMBERS] = {"real_members", "sets", "give their real member away", CHANCE},
+    [TV_FOUND_REAL_MEMBERS] = {"real_members", "sets", "give their real member away", PROMISE},
     [TV_FOUND_CLOSE_RECORDS] = {"close_records", "records", "stay within the mask's radius of one person",
                                 PROMISE},
     [TV_FOUND_UNMOVED_PLACES] = {"unmoved_places", "places", "were hardly moved", PROMISE},

@@ -123,10 +123,12 @@ tv_status tv_attack_sets(tv_evidence *evidence, const tv_set_promise *promise, c
     size_t rule = best_rule(scores[0]), busiest = 2 * (size_t)TV_TRAIT_BUSY;
     tv_share found = {scores[1][rule] + scores[0][best_rule(scores[1])], work.guesses.count,
                       count > MOST_SETS};
-    /* Regions are not equally busy, and a provider can know that without any help from the bundle. */
-    if (promise->sizes) chance = fmax(chance, (double)(scores[0][busiest] + scores[1][busiest]) / trials);
     tv_finding finding =
         tv_finding_by_chance(TV_FOUND_REAL_MEMBERS, found, fmax(chance, promise->chance), MARGIN);
+    /* Regions are not equally busy. A provider can know that from the crowd alone, as the receipt warns. */
+    double by_traffic = (double)(scores[0][busiest] + scores[1][busiest]) / trials;
+    finding.conceded = promise->sizes && promise->k &&
+                       !tv_finding_by_chance(finding.kind, found, by_traffic, MARGIN).beats_baseline;
     finding.detail = tv_format(evidence->scope, "The best rule takes the member with the %s %s.",
                                rule % 2 ? "least" : "most", tv_trait_names[rule / 2]);
     return finding.detail ? tv_note_finding(evidence, finding) : TV_FAILED;

@@ -41,16 +41,12 @@ static size_t affordable_probes(const tv_dataset *input, int64_t slack) {
 }
 
 static tv_status probe_records(linking *work, size_t wanted) {
-    const tv_table *table = &work->release->table;
-    bool loose_fixes = table->people_unknown && !table->trip_start;
-    size_t count = loose_fixes ? table->point_count : table->person_count;
+    size_t count = work->release->people;
     TV_ALLOC(work->scope, work->records, wanted);
     work->whole = tv_draw_sample(count, wanted, work->records);
     work->whole_sampled = work->whole < count;
     for (const size_t *at = work->records; at < work->records + work->whole; at++)
-        TV_PUSH(work->scope, work->probes,
-                tv_probe_of(loose_fixes ? tv_table_points(table, *at, *at + 1) : work->release->tracks[*at],
-                            TV_PROBE_FIXES));
+        TV_PUSH(work->scope, work->probes, tv_probe_of(work->release->tracks[*at], TV_PROBE_FIXES));
     return TV_OK;
 }
 

@@ -5,8 +5,8 @@
 #include "geo/point_index.h"
 
 enum { MOST_POSITIONS = 200000, CELLS_LOOKED_AT = 256, FEWEST_FIXES = 10 };
-static const double CELL = 500, NEAR = 250, CLOSEST = 0.3, LEAST_ISOLATION = 1000, MOST_ISOLATION = 100000;
-static const double TOO_UNLIKELY = 2e-4;
+static const double CELL = 500, NEAR = 250, CLOSEST = 0.5, LEAST_ISOLATION = 1000, MOST_ISOLATION = 100000;
+static const double TOO_UNLIKELY = 5e-4;
 
 typedef struct {
     tv_position at;
@@ -100,18 +100,38 @@ static double isolation(const search *work, uint32_t person, tv_position at) {
     return MOST_ISOLATION;
 }
 
-static bool is_given_away(const search *work, uint32_t person) {
+/* The share of the empty land that is as close to the lone fixes as the closest released position. */
+static tv_status share_as_close(const search *work, const suspect *one, double radius, double *share) {
+    TV_SCOPE(scope, work->scope->ctx);
+    double side = 2 * fmax(one->miss, CLOSEST);
+    tv_grid grid = tv_grid_new((tv_resolution){side});
+    tv_interner squares = tv_interner_new(scope);
+    tv_neighbours fixes = {0};
+    TV_TRY(tv_points_within(scope, &work->lone_index, one->shown_at, radius, &fixes));
+    for (size_t i = 0; i < fixes.count; i++) {
+        uint64_t square = tv_grid_cell(&grid, work->lone.items[fixes.items[i].index].at);
+        TV_TRY(tv_intern(&squares, &square, sizeof square, &(uint32_t){0}));
+    }
+    *share = (double)squares.count * side * side / (M_PI * radius * radius);
+    return TV_OK;
+}
+
+static tv_status is_given_away(const search *work, uint32_t person, bool *given_away) {
     const suspect *one = &work->suspects[person];
+    *given_away = false;
     if (!one->places_shown ||
         (work->are_tracks && 2 * one->places_shown < work->visits.visitors[person].count))
-        return false;
-    double radius = isolation(work, person, one->shown_at);
-    if (radius < LEAST_ISOLATION) return false;
-    /* A track's positions are not tries that are made apart, so it counts as one. */
-    size_t tries =
-        work->are_tracks ? 1 : tv_points_count_within(&work->released_index, one->shown_at, radius);
-    size_t targets = tv_points_count_within(&work->lone_index, one->shown_at, radius);
-    return (double)tries * (double)targets * pow(fmax(one->miss, CLOSEST) / radius, 2) < TOO_UNLIKELY;
+        return TV_OK;
+    double radius = isolation(work, person, one->shown_at), share;
+    if (radius < LEAST_ISOLATION) return TV_OK;
+    TV_TRY(share_as_close(work, one, radius, &share));
+    /* Positions at one spot, or along one track, are not separate tries. */
+    size_t other_tries = work->are_tracks
+                             ? 0
+                             : tv_points_count_within(&work->released_index, one->shown_at, radius) -
+                                   tv_points_count_within(&work->released_index, one->shown_at, NEAR);
+    *given_away = (double)(1 + other_tries) * share < TOO_UNLIKELY;
+    return TV_OK;
 }
 
 static bool keeps_apart(tv_grid *grid, const tv_interner *starts, const uint32_t *only_visitor,
@@ -159,7 +179,10 @@ tv_status tv_attack_lone_people(tv_evidence *evidence, const tv_dataset *release
     TV_TRY(list_released(&work, &release->table));
     TV_TRY(find_closest(&work));
     tv_share found = {0};
-    for (uint32_t person = 0; person < work.input->people; person++)
-        if (work.suspects[person].goes_alone) tv_share_count(&found, is_given_away(&work, person));
+    for (uint32_t person = 0; person < work.input->people; person++) {
+        bool given_away;
+        TV_TRY(is_given_away(&work, person, &given_away));
+        if (work.suspects[person].goes_alone) tv_share_count(&found, given_away);
+    }
     return tv_note_finding(evidence, (tv_finding){TV_FOUND_LONE_PEOPLE, found, TOO_UNLIKELY, found.hits > 0});
 }

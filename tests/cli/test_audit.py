@@ -186,6 +186,22 @@ def test_the_base_methods_leak(judge, trajveil, tool, points, mechanism, attack)
     assert attack in judge("release", "leaks", *answers)
 
 
+@pytest.mark.parametrize(("rows", "jitter", "drift"), [(3, 0, 0), (50_000, 10, 0), (500, 5, 3000)])
+def test_a_route_through_a_lone_person_leaks_and_one_nearby_does_not(
+    judge, trajveil, halves, rows, jitter, drift
+):
+    time = pd.date_range("2025-03-03", "2025-03-04", periods=rows, tz="UTC").round("ms")
+    lone = pd.DataFrame(
+        {"user": "x", "time": time, "lat": 50.4 + np.linspace(0, drift * METRE, rows), "lon": 0.0}
+    )
+    pd.concat([first_people(halves[0], 50), blurred(lone, jitter)]).to_csv(
+        trajveil.folder / "in.csv", index=False
+    )
+    for lon, verdict in [(0, "leaks"), (0.01, "ok")]:
+        routes = {"route": [1, 2], "count": 9, "time": "07:00", "lat": [50.25, 50.4], "lon": lon}
+        judge(pd.DataFrame(routes), verdict, source="in.csv")
+
+
 def test_real_fares(judge, shared):
     source = shared("data/sf-trips-20k.csv.gz")
     fares = renumbered(pd.read_csv(source))
