@@ -9,12 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 
 from bench import harness
 from bench.flow_errors import judge, read_flows, trips_between
-from bench.inputs import CENTRE, DAY, MONDAY
+from bench.inputs import CENTRE, DAY, MONDAY, write
 
 RUNS = 3
 PEER = harness.ROOT / "bench/peers/pipeline_dp_flows.py"
@@ -92,20 +90,20 @@ def write_zones(path: Path) -> None:
 
 
 def write_trips(path: Path) -> None:
-    """One row for each trip: from near home to somewhere a few zones away, over a month."""
+    """The two ends of each trip: from near home to somewhere a few zones away, over a month."""
     rng = np.random.default_rng(1)
     user = np.repeat(np.arange(PEOPLE), TRIPS // PEOPLE)
     start = (CENTRE + rng.normal(0, 0.045, (PEOPLE, 2)))[user] + rng.normal(0, 0.01, (TRIPS, 2))
     end = start + rng.laplace(0, 0.015, (TRIPS, 2))
     time = MONDAY + rng.integers(30, size=TRIPS) * DAY + rng.normal(DAY / 2, DAY / 6, TRIPS).astype(np.int64)
-    columns = {"user": user, "start_time": time, "end_time": time + 600}
-    for name, positions in [("start", start), ("end", end)]:
-        columns[f"{name}_lat"], columns[f"{name}_lon"] = positions.round(6).T
-    pyarrow.csv.write_csv(pa.table(columns), path)
+    lat, lon = np.hstack([start, end]).round(6).reshape(-1, 2).T
+    ids = {"user": np.repeat(user, 2), "trip": np.repeat(np.arange(TRIPS), 2)}
+    times = np.column_stack([time, time + 600]).ravel()
+    write(path, {**ids, "time": times, "lat": lat, "lon": lon}, "person", long_ids=False)
 
 
 def speed_rows() -> None:
-    trips = harness.cached("od-trips-10m.csv", write_trips)
+    trips = harness.cached("trip-ends-10m.csv", write_trips)
     zones = harness.cached("od-zones-2000.geojson", write_zones)
     with harness.scratch() as folder:
         flows = partial(harness.trajveil, "flows", trips, "-o", folder / "out", "--force", "--zones", zones)
