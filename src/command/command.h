@@ -31,7 +31,7 @@ typedef struct {
     const char *output; /* NULL where the result stays in memory */
     bool force, json, quiet;
     int64_t threads, memory;
-    const char *state, *dataset;
+    const char *state, *dataset, *write;
     tv_privacy privacy;
     const char *region_text;
     const tv_region *region; /* NULL where not given */
@@ -42,6 +42,7 @@ typedef struct {
     tv_command_info info;
     unsigned takes;
     tv_output_kind output;
+    bool without_positions;   /* in the main table of its release */
     const tv_option *options; /* may be NULL */
     size_t settings_size;
     tv_status (*run)(tv_request *request, tv_result *result);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "io/write.h"
+#include "release/further.h"
 #include "release/save.h"
 
 static tv_status initialise(tv_job *job) {
@@ -133,6 +134,8 @@ static tv_status settle_request(tv_job *job) {
         return tv_fail(&job->ctx, TV_BAD_USAGE,
                        "%s needs an input: a file, a folder, or - for standard input",
                        job->command->info.name);
+    TV_TRY(tv_check_further_formats(&job->ctx, request->write, !job->command->without_positions));
+    job->result.further_formats = request->write;
     TV_TRY(tv_zone_load(&job->ctx, request->read.tz, &request->read.zone));
     if (request->region_text) {
         TV_TRY(tv_region_parse(&job->ctx, "region", request->region_text, &job->region));

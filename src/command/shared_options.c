@@ -7,6 +7,12 @@ static const tv_option folder_options[] = {
     {{"force", NULL, NULL, "replace an earlier result in that folder"}, TV_OPTION_FLAG, AT(force)},
     {0},
 };
+static const tv_option release_options[] = {
+    {{"write", "FORMAT,...", NULL, "add the main table as geojson, gpx, mfjson or parquet"},
+     TV_OPTION_TEXT,
+     AT(write)},
+    {0},
+};
 static const tv_option sheet_options[] = {
     {{"output", "FILE", NULL,
       "the file to write, in the format of its extension; - is CSV on standard output", 'o', true},
@@ -71,8 +77,10 @@ size_t tv_option_groups(const tv_command *command, tv_request *request, tv_optio
     static const tv_option *const outputs[] = {[TV_OUTPUT_FOLDER] = folder_options,
                                                [TV_OUTPUT_SHEET] = sheet_options,
                                                [TV_OUTPUT_OPTIONAL_PAGE] = page_options};
+    bool is_release = command->output == TV_OUTPUT_FOLDER && command->takes & TV_TAKES_INPUT;
     const tv_option_group all[TV_MOST_OPTION_GROUPS] = {
         {outputs[command->output], request},
+        {is_release ? release_options : NULL, request},
         {command->options, request->settings},
         {command->takes & TV_TAKES_JSON ? json_options : NULL, request},
         {command->takes & TV_TAKES_PRIVACY ? privacy_options : NULL, request},

@@ -9,7 +9,7 @@ typedef struct {
     void *settings;
 } tv_option_group;
 
-enum { TV_MOST_OPTION_GROUPS = 10 };
+enum { TV_MOST_OPTION_GROUPS = 11 };
 
 /* In the order of the help. Gives their number. */
 size_t tv_option_groups(const tv_command *command, tv_request *request, tv_option_group *groups);

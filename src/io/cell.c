@@ -48,6 +48,37 @@ char *tv_write_cell(char *out, const tv_column *column, size_t row) {
     return value == TV_NO_TIME ? out : out + tv_write_time(out, value);
 }
 
+const tv_column *tv_first_position(const tv_sheet *sheet) {
+    for (size_t c = 0; c < sheet->column_count; c++)
+        if (sheet->columns[c].type == TV_COLUMN_POSITION) return &sheet->columns[c];
+    return NULL;
+}
+
+const tv_column *tv_first_time(const tv_sheet *sheet) {
+    for (const tv_column *column = sheet->columns; column < sheet->columns + sheet->column_count; column++)
+        if (column->type == TV_COLUMN_TIME || column->type == TV_COLUMN_CLOCK) return column;
+    return NULL;
+}
+
+int64_t tv_instant_at(const tv_column *time, size_t row) {
+    int64_t value = ((const int64_t *)time->values)[row];
+    return time->type == TV_COLUMN_CLOCK ? tv_day_of_date((tv_date){2001, 1, 1}) * TV_DAY + value : value;
+}
+
+uint32_t tv_take_character(tv_span *label) {
+    gunichar character = g_utf8_get_char_validated(label->bytes, (gssize)label->size);
+    bool valid = g_unichar_validate(character);
+    size_t size = valid ? (size_t)g_unichar_to_utf8(character, NULL) : 1;
+    if (!valid) character = (unsigned char)label->bytes[0];
+    *label = (tv_span){label->bytes + size, label->size - size};
+    return character;
+}
+
+void tv_put_character(tv_text *text, uint32_t character) {
+    char bytes[6];
+    tv_text_append(text, bytes, (size_t)g_unichar_to_utf8(character, bytes));
+}
+
 bool tv_continues_line(const tv_sheet *sheet, size_t row) {
     bool has_lines = false;
     for (size_t c = 0; row && c < sheet->column_count; c++) {

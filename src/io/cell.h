@@ -15,5 +15,15 @@ char *tv_write_cell(char *out, const tv_column *column, size_t row);
 static inline tv_span tv_label_at(const tv_column *column, size_t row) {
     return column->labels[((const uint32_t *)column->values)[row]];
 }
+/* The columns that formats with one position and one time for a row take those from; or NULL. */
+const tv_column *tv_first_position(const tv_sheet *sheet);
+const tv_column *tv_first_time(const tv_sheet *sheet);
+/* For formats that have no time of day without a date: that falls on Monday 2001-01-01. */
+int64_t tv_instant_at(const tv_column *time, size_t row);
+
+/* For formats that must be UTF-8. A byte that is not is taken as Latin-1, so that such ids stay apart. */
+uint32_t tv_take_character(tv_span *label);
+void tv_put_character(tv_text *text, uint32_t character);
+
 /* Whether `row` continues the line of the row before it. */
 bool tv_continues_line(const tv_sheet *sheet, size_t row);

@@ -12,17 +12,18 @@ enum { ROWS_PER_BLOCK = 16384 };
 static const struct {
     const char *extension;
     tv_writer writer;
-} writers[] = {{".csv", tv_write_csv},
-               {".parquet", tv_write_parquet},
-               {".geoparquet", tv_write_parquet},
-               {".geojson", tv_write_geojson}};
+} writers[] = {
+    {".csv", tv_write_csv},         {".parquet", tv_write_parquet}, {".geoparquet", tv_write_parquet},
+    {".geojson", tv_write_geojson}, {".gpx", tv_write_gpx},         {".mfjson", tv_write_mfjson},
+    {".json", tv_write_mfjson}};
 
 tv_status tv_writer_for(tv_context *ctx, const char *path, tv_writer *writer) {
     const char *slash = strrchr(path, '/'), *extension = strrchr(slash ? slash : path, '.');
     for (size_t i = 0; i < TV_COUNT(writers); i++)
         if (strcasecmp(extension ? extension : ".csv", writers[i].extension) == 0)
             return *writer = writers[i].writer, TV_OK;
-    return tv_fail(ctx, TV_BAD_USAGE, "%s: cannot write the format %s; use .csv, .parquet or .geojson", path,
+    return tv_fail(ctx, TV_BAD_USAGE,
+                   "%s: cannot write the format %s; use .csv, .parquet, .geojson, .gpx or .mfjson", path,
                    extension);
 }
 

@@ -25,4 +25,6 @@ tv_status tv_write_rows(const tv_output *output, const tv_sheet *sheet, bool who
 
 tv_status tv_write_csv(const tv_output *output, const tv_sheet *sheet);
 tv_status tv_write_parquet(const tv_output *output, const tv_sheet *sheet);
+tv_status tv_write_gpx(const tv_output *output, const tv_sheet *sheet);
+tv_status tv_write_mfjson(const tv_output *output, const tv_sheet *sheet);
 tv_status tv_write_geojson(const tv_output *output, const tv_sheet *sheet);

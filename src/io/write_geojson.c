@@ -1,14 +1,12 @@
-/* RFC 7946. A line's own columns are its properties; each other column is an array with one value a vertex.
- */
-#include "base/json.h"
+/* GeoJSON (RFC 7946), and the Trajectory form of Moving Features JSON, which is GeoJSON whose times are
+ * called `datetimes`. A line's own columns are its properties; each other column is an array with one value a
+ * vertex. */
+#include "base/calendar.h"
 #include "io/cell.h"
 #include "io/write.h"
 
-static const tv_position *positions_of(const tv_sheet *sheet) {
-    for (size_t c = 0; c < sheet->column_count; c++)
-        if (sheet->columns[c].type == TV_COLUMN_POSITION) return sheet->columns[c].values;
-    return NULL;
-}
+/* A longer line goes on in another feature, since readers hold each whole, and GDAL refuses large ones. */
+enum { MOST_VERTICES = 100000 };
 
 static void put_coordinates(tv_text *text, tv_position position) {
     char buffer[2 * TV_CELL_TEXT], *out = buffer;
@@ -20,13 +18,19 @@ static void put_coordinates(tv_text *text, tv_position position) {
     tv_text_append(text, buffer, (size_t)(out - buffer));
 }
 
-static tv_status put_value(tv_text *text, const tv_column *column, size_t row) {
-    if (column->type == TV_COLUMN_LABEL) {
-        TV_SCOPE(scratch, text->scope->ctx);
-        json_t *label = tv_json_text(tv_label_at(column, row));
-        TV_TRY(tv_json_own(scratch, label));
-        return tv_json_write(text, label, false);
+static void put_label(tv_text *text, tv_span label) {
+    tv_text_put(text, "\"");
+    while (label.size) {
+        uint32_t c = tv_take_character(&label);
+        if (c < ' ' || c == '"' || c == '\\')
+            tv_text_printf(text, c < ' ' ? "\\u%04x" : "\\%c", c);
+        else
+            tv_put_character(text, c);
     }
+    tv_text_put(text, "\"");
+}
+
+static void put_cell(tv_text *text, const tv_column *column, size_t row) {
     char buffer[TV_CELL_TEXT + 2] = "\"", *end = tv_write_cell(buffer + 1, column, row);
     bool quoted = column->type == TV_COLUMN_TIME || column->type == TV_COLUMN_CLOCK;
     *end = '"';
@@ -34,13 +38,13 @@ static tv_status put_value(tv_text *text, const tv_column *column, size_t row) {
         tv_text_put(text, "null");
     else
         tv_text_append(text, buffer + !quoted, (size_t)(end - buffer - 1) + (quoted ? 2 : 0));
-    return TV_OK;
 }
 
 typedef struct {
     const tv_sheet *sheet;
     const tv_position *positions;
-    size_t begin, end, placed; /* `placed` rows of these have a position */
+    const tv_column *datetimes; /* NULL in plain GeoJSON */
+    size_t begin, end, placed;  /* `placed` rows of these have a position */
 } feature;
 
 static bool is_placed(const feature *item, size_t row) {
@@ -62,46 +66,72 @@ static void put_geometry(tv_text *text, const feature *item) {
     tv_text_put(text, item->placed > 1 ? "]}" : "}");
 }
 
-static tv_status put_property(tv_text *text, const feature *item, const tv_column *column) {
-    bool single = column->per_line || item->placed <= 1;
-    tv_text_printf(text, single ? "\"%s\":" : "\"%ss\":[", column->name);
-    if (!item->placed) return put_value(text, column, item->begin);
+static void put_value(tv_text *text, const feature *item, const tv_column *column, size_t row) {
+    if (column->type == TV_COLUMN_LABEL)
+        put_label(text, tv_label_at(column, row));
+    else if (column == item->datetimes)
+        put_cell(text, &(tv_column){"", TV_COLUMN_TIME, &(int64_t){tv_instant_at(column, row)}}, 0);
+    else
+        put_cell(text, column, row);
+}
+
+static void put_property(tv_text *text, const feature *item, const tv_column *column) {
+    bool single = column != item->datetimes && (column->per_line || item->placed <= 1);
+    tv_text_printf(text, single ? "\"%s\":" : "\"%ss\":[",
+                   column == item->datetimes ? "datetime" : column->name);
+    if (!item->placed && single) put_value(text, item, column, item->begin);
     for (size_t row = item->begin, written = 0; row < item->end && !(single && written); row++) {
         if (!is_placed(item, row)) continue;
         if (written++) tv_text_put(text, ",");
-        TV_TRY(put_value(text, column, row));
+        put_value(text, item, column, row);
     }
     if (!single) tv_text_put(text, "]");
-    return TV_OK;
 }
 
-static tv_status put_feature(tv_text *text, const feature *item) {
+static void put_feature(tv_text *text, const feature *item) {
     tv_text_put(text, item->begin + item->sheet->rows_before ? ",\n" : "\n");
     tv_text_put(text, "{\"type\":\"Feature\",\"properties\":{");
     for (size_t c = 0, written = 0; c < item->sheet->column_count; c++) {
         if (item->sheet->columns[c].type == TV_COLUMN_POSITION) continue;
         if (written++) tv_text_put(text, ",");
-        TV_TRY(put_property(text, item, &item->sheet->columns[c]));
+        put_property(text, item, &item->sheet->columns[c]);
     }
     tv_text_put(text, "},\"geometry\":");
     put_geometry(text, item);
     tv_text_put(text, "}");
+}
+
+static tv_status put_features(tv_text *text, const tv_sheet *sheet, const tv_column *datetimes, size_t begin,
+                              size_t end) {
+    const tv_column *position = tv_first_position(sheet);
+    for (feature item = {sheet, position ? position->values : NULL, datetimes, begin, begin}; item.end < end;
+         item.begin = item.end, item.placed = 0) {
+        do item.placed += is_placed(&item, item.end++);
+        while (item.end < end && item.placed < MOST_VERTICES && tv_continues_line(sheet, item.end));
+        put_feature(text, &item);
+    }
     return tv_text_status(text);
 }
 
-static tv_status format_features(tv_text *text, const tv_sheet *sheet, size_t begin, size_t end) {
-    for (feature item = {sheet, positions_of(sheet), begin, begin}; item.end < end;
-         item.begin = item.end, item.placed = 0) {
-        do item.placed += is_placed(&item, item.end++);
-        while (item.end < end && tv_continues_line(sheet, item.end));
-        TV_TRY(put_feature(text, &item));
-    }
-    return TV_OK;
+static tv_status format_plain(tv_text *text, const tv_sheet *sheet, size_t begin, size_t end) {
+    return put_features(text, sheet, NULL, begin, end);
+}
+
+static tv_status format_moving(tv_text *text, const tv_sheet *sheet, size_t begin, size_t end) {
+    return put_features(text, sheet, tv_first_time(sheet), begin, end);
+}
+
+static tv_status write_collection(const tv_output *output, const tv_sheet *sheet, tv_row_formatter format) {
+    static const char head[] = "{\"type\":\"FeatureCollection\",\"features\":[", tail[] = "\n]}\n";
+    TV_TRY(tv_output_write(output, head, strlen(head)));
+    TV_TRY(tv_write_rows(output, sheet, true, format));
+    return tv_output_write(output, tail, strlen(tail));
 }
 
 tv_status tv_write_geojson(const tv_output *output, const tv_sheet *sheet) {
-    static const char head[] = "{\"type\":\"FeatureCollection\",\"features\":[", tail[] = "\n]}\n";
-    TV_TRY(tv_output_write(output, head, strlen(head)));
-    TV_TRY(tv_write_rows(output, sheet, true, format_features));
-    return tv_output_write(output, tail, strlen(tail));
+    return write_collection(output, sheet, format_plain);
+}
+
+tv_status tv_write_mfjson(const tv_output *output, const tv_sheet *sheet) {
+    return write_collection(output, sheet, format_moving);
 }

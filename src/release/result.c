@@ -1,5 +1,6 @@
 #include "release/result.h"
 
+#include "release/further.h"
 #include "report/report.h"
 
 static tv_status sheet_part(tv_scope *scope, const char *name, tv_sheet sheet, tv_part *part) {
@@ -31,6 +32,7 @@ tv_status tv_result_add_bytes(tv_result *result, const char *name, tv_span bytes
 
 tv_status tv_result_finish_release(tv_result *result, json_t *receipt, const char *page, const json_t *data) {
     tv_context *ctx = result->scope->ctx;
+    TV_TRY(tv_add_further_formats(result));
     result->json = receipt;
     TV_TRY(tv_json_own(result->scope, json_incref(receipt)));
     TV_JSON_SET(ctx, receipt, "files", json_pack("[ss]", "report.html", "receipt.json"));

@@ -18,6 +18,7 @@ typedef struct {
     json_t *json;                     /* the receipt, or what --json prints */
     tv_text text;                     /* the outcome in words */
     const char *report;
+    const char *further_formats; /* of a release's main table, as --write lists them; or NULL */
     /* TV_REFUSED, with its reason, where the result stands but is a finding against privacy. */
     tv_status verdict;
     const char *verdict_reason;
