@@ -133,5 +133,6 @@ int main(int argc, char **argv) {
            ", \"body_bytes\": %.1f, \"p50\": %.3f, \"p99\": %.3f, \"max\": %.3f}\n",
            (double)run.answered / seconds, run.failed, (double)run.body_bytes / (double)run.answered,
            milliseconds_at(&run, 0.5), milliseconds_at(&run, 0.99), milliseconds_at(&run, 1));
+    g_free(run.by_latency);
     return 0;
 }

@@ -133,10 +133,10 @@ def people(places: Places, folder: Path) -> None:
     asked = (("nearby", home | {"user": str(user), "nearest": 5}) for user, home in enumerate(homes))
     questions = write_requests(folder / "questions", asked)
     with gateway_on(places, folder, "--update-every", "1s") as gateway:
-        client = gateway.enroll("app", "--service")
-        stored = outcome(
-            start_load(gateway.port, app, write_requests(folder / "reports", reports(homes, time.time())))
-        )
+        gateway.enroll("app", "--service")
+        first_reports = write_requests(folder / "reports", reports(homes, time.time()))
+        stored = outcome(start_load(gateway.port, app, first_reports, connections=256))
+        client = gateway.connect("app")
         begun = client.metric("regroupings_total")
         wait_until(lambda: client.metric("regroupings_total") >= begun + 2)
         header("people", "positions stored, a second", "groups", "one regrouping, s", "MB")
@@ -157,7 +157,7 @@ def people(places: Places, folder: Path) -> None:
 def soak(places: Places, folder: Path) -> None:
     """Questions, reports and new connections, with a cache that is too small and short-lived to settle."""
     homes, app = positions(places, 10_000), folder / "app"
-    kinds = [{"nearest": 5}, {"radius_m": 200}, {"nearest": 3, "category": "cafe"}]
+    kinds: list[dict[str, Any]] = [{"nearest": 5}, {"radius_m": 200}, {"nearest": 3, "category": "cafe"}]
     asked = (("nearby", home | kinds[user % 3] | {"user": str(user)}) for user, home in enumerate(homes))
     questions = write_requests(folder / "questions", asked)
     seconds = float(os.environ.get("SOAK_SECONDS", 600)) / 10

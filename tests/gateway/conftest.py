@@ -58,8 +58,8 @@ def provider(world, cleanup):
 def serve(trajveil, cleanup):
     """Starts a gateway. Those with the same `folder` share their state, one after the other."""
 
-    def start(*options, folder="."):
-        gateway = Gateway(trajveil.program, trajveil.folder / folder, *options)
+    def start(*options, folder=".", program="trajveil"):
+        gateway = Gateway(trajveil.program.with_name(program), trajveil.folder / folder, *options)
         cleanup.callback(gateway.stop)
         return gateway
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-
 CELL_DEGREES = 180 / 2**16
 MILLIMETRES = 2e-3
 # Between antipodes, the last bit of a double is worth this much.

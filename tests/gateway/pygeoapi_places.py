@@ -1,4 +1,4 @@
-"""A data source for pygeoapi. Its own GeoJSON source parses the file anew for every page; this one keeps it."""
+"""A data source for pygeoapi. Its own GeoJSON source parses the file for each page; this one keeps it."""
 
 import functools
 import json

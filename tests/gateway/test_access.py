@@ -195,6 +195,15 @@ def test_the_operators_own_certificate_is_reloaded(serve, world, tmp_path, trajv
     assert Client(gateway.port, own / "cert.pem", tmp_path / "ann").standing() == before.standing()
 
 
+def test_the_operators_own_authority(serve, world, tmp_path):
+    state = tmp_path / "state"
+    usage = ["-addext", "keyUsage=critical,keyCertSign"]
+    (state / "ca.pem").write_text(own := openssl_request(state, "-x509", *usage, key=["rsa:2048"]))
+    (state / "key.pem").rename(state / "ca.key")
+    assert serve("--places", world.path).enroll("ann").standing()
+    assert (tmp_path / "ann/ca.pem").read_text() == own
+
+
 def test_the_certificate_names_the_hosts(serve, world):
     client = serve("--places", world.path, "--host", "gateway.example.org").connect()
     names = {name for _, name in client.connection.sock.getpeercert()["subjectAltName"]}

@@ -74,7 +74,7 @@ def pygeoapi(tmp_path, cleanup):
 def test_new_york_through_pygeoapi(pygeoapi, serve, shared, tmp_path):
     places = Places(shared("data/nyc-places.csv"))
     client = serve("--provider", pygeoapi(places, "pygeoapi_places.KeptInMemory", 50)).enroll("ann")
-    # A far question fetches the whole city, after which nothing else would need the provider. So those come last.
+    # Far questions come last: they fetch the whole city, after which none would need the provider.
     asked = sorted(questions(places, 1000), key=lambda question: reach_of(places, question))
     check_exact(client, places, asked)
     assert (tmp_path / "pygeoapi.log").read_text().count("offset=") > 300

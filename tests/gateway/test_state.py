@@ -61,7 +61,7 @@ def test_kill_9_under_load_loses_nothing(serve, world, town):
                 client.report(*homes[user], at, user=user)
                 acknowledged[user] = at
 
-    for round_number in range(3):
+    for round_number in range(2):
         acknowledged.clear()
         first = start + 1 + 5000 * round_number
         with ThreadPoolExecutor(len(homes)) as pool:

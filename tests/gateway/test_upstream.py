@@ -1,8 +1,10 @@
 """What a provider receives, and what happens when it misbehaves."""
 
 import gzip
+import json
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -41,17 +43,27 @@ def grouped(serve, provider, town):
     return members
 
 
+def traffic_of_members(gateway, provider, homes, question):
+    seen = set()
+    for name, home in homes.items():
+        client = gateway.connect(name)
+        for position in (home, corners_of_cell(*home, LARGEST_CELL / 4)[3], homes["member0"]):
+            requests, anonymity = traffic(provider, client, position, question, Cookie=name)
+            assert requests and anonymity["real_partners"] == 4 and anonymity["cells"] >= 5
+            seen.add(requests)
+    return seen
+
+
 def test_members_cause_the_same_bytes(grouped, serve, provider):
     gateway = serve("--provider", provider.url, "--cache", 0)
     for question in QUESTIONS:
-        seen = set()
-        for name, home in grouped.items():
-            client = gateway.connect(name)
-            for position in (home, corners_of_cell(*home, LARGEST_CELL / 4)[3], grouped["member0"]):
-                requests, anonymity = traffic(provider, client, position, question, Cookie=name)
-                assert anonymity["real_partners"] == 4 and anonymity["cells"] >= 5
-                seen.add(requests)
-        assert len(seen) == 1 and seen.pop()
+        assert len(traffic_of_members(gateway, provider, grouped, question)) == 1
+
+
+def test_a_gateway_that_fetches_for_the_askers_cell_is_caught(grouped, serve, provider):
+    gateway = serve("--provider", provider.url, "--cache", 0, program="own_cell_gateway")
+    assert len(traffic_of_members(gateway, provider, grouped, QUESTIONS[0])) > 1
+    assert min(cells_with_the_same_traffic(gateway.connect("loner"), provider)) < 5
 
 
 def test_a_half_filled_cache_does_not_show_who_asks(grouped, serve, provider, town):
@@ -79,18 +91,21 @@ def test_one_who_has_left_the_group_looks_like_one_alone(grouped, serve, provide
         assert len({requests for requests, _ in seen}) == 1
 
 
-def test_a_lone_asker_hides_among_at_least_k_cells(serve, provider, town):
-    """Requests that followed the asker's own cell would differ between nearly all of these cells."""
+def cells_with_the_same_traffic(client, provider):
+    """Asks from each cell of an empty tile of 8 by 8, which no block leaves."""
+    positions = [
+        ((row + 0.5) * LARGEST_CELL, (2048 + column + 0.5) * LARGEST_CELL)
+        for row in range(8)
+        for column in range(8)
+    ]
+    return Counter(
+        traffic(provider, client, position, {"radius_m": 100})[0] for position in positions
+    ).values()
+
+
+def test_a_lone_asker_hides_among_at_least_k_cells(serve, provider):
     client = serve("--provider", provider.url, "--cache", 0).enroll("ann")
-    tile = 8 * LARGEST_CELL
-    south, west = (town[0] + 1) // tile * tile, town[1] // (2 * tile) * 2 * tile
-    cells_by_traffic = {}
-    for row in range(8):
-        for column in range(8):
-            position = (south + (row + 0.5) * LARGEST_CELL, west + (column + 0.5) * 2 * LARGEST_CELL)
-            requests, _ = traffic(provider, client, position, {"radius_m": 100})
-            cells_by_traffic[requests] = cells_by_traffic.get(requests, 0) + 1
-    assert len(cells_by_traffic) > 1 and min(cells_by_traffic.values()) >= 5
+    assert 5 <= min(cells_with_the_same_traffic(client, provider)) < 64
 
 
 def test_only_the_box_goes_upstream(serve, provider, town):
@@ -172,7 +187,7 @@ def test_a_faulty_provider_gives_an_error_and_never_a_part(serve, provider, worl
     gateway = serve("--provider", provider.url, "--timeout", "2s")
     client, healthy = gateway.enroll("ann"), provider.answer
     question = {"lat": town[0], "lon": town[1], "radius_m": 800}
-    for name, (status, provider.answer) in faults(elsewhere).items():  # noqa: B020
+    for name, (status, provider.answer) in faults(elsewhere).items():
         reply = client.call("POST", "/v1/nearby", question)
         assert (reply.status, reply.headers["Content-Type"]) == (status, "application/problem+json"), name
     assert not elsewhere.received
@@ -239,3 +254,18 @@ def test_sigterm_lets_calls_finish(serve, provider, stalled, town):
         stalled.set()
         assert len(waiting.result()["features"]) == 3
     assert gateway.process.wait(60) == 0
+
+
+@pytest.mark.slow
+def test_sigterm_does_not_wait_for_ever(serve, provider, stalled, town):
+    gateway = serve("--provider", provider.url, "--timeout", "10min")
+    gone, question = gateway.enroll("ann").connection, {"lat": town[0], "lon": town[1], "nearest": 3}
+    gone.request("POST", "/v1/nearby", json.dumps(question))
+    wait_until(lambda: provider.received)
+    gone.close()
+    watcher = gateway.connect("ann")
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(gateway.connect("ann").call, "POST", "/v1/nearby", question)
+        wait_until(lambda: watcher.metric("cache_misses_total") == 2)
+        gateway.stop()
+        assert waiting.result().status == 504

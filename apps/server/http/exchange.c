@@ -5,6 +5,7 @@
 
 #include "server/clock.h"
 #include "server/http/connection.h"
+#include "server/lock.h"
 
 /* A refused body is read to its end up to this size, since a client that is still sending may miss the reply.
  */
@@ -108,7 +109,7 @@ void gw_run_in_lane(void *data, void *unused) {
 
 static tv_status hand_to_lane(gw_connection *connection) {
     gw_listener *listener = connection->listener;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&listener->lock);
+    GW_LOCK(&listener->lock);
     GThreadPool *lane = listener->lanes[connection->call.lane];
     if (!lane) return gw_refuse(&connection->call, 503, "the gateway is shutting down");
     if (g_thread_pool_unprocessed(lane) >= LONGEST_QUEUE)
@@ -164,7 +165,9 @@ static enum MHD_Result reply(gw_connection *connection) {
     enum MHD_Result queued = MHD_queue_response(connection->http, call->status, response);
     MHD_destroy_response(response);
     int64_t now = g_get_monotonic_time();
-    connection->deadline = now / G_TIME_SPAN_MILLISECOND + (call->client ? GW_CLIENT_TIME : GW_STRANGER_TIME);
+    connection->deadline =
+        now / G_TIME_SPAN_MILLISECOND +
+        (connection->client && !connection->client->revoked ? GW_CLIENT_TIME : GW_STRANGER_TIME);
     gw_count_call(&call->gateway->metrics.routes[connection->route - gw_routes], call->status,
                   now - connection->began);
     return queued;

@@ -5,7 +5,7 @@
 #include "server/http/connection.h"
 #include "server/lock.h"
 
-enum { DISK_THREADS = 64, PROVIDER_THREADS = 512, SPARE_FILES = 512, HEADER_BYTES = 16 << 10 };
+enum { DISK_THREADS = 256, PROVIDER_THREADS = 512, SPARE_FILES = 512, HEADER_BYTES = 16 << 10 };
 static const int64_t draining_time = 20 * TV_SECOND, farewell_time = 2 * TV_SECOND;
 
 static const char tls_priorities[] =

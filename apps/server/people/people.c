@@ -24,6 +24,9 @@ struct gw_people {
     GPtrArray *seats; /* by slot */
     GHashTable *by_id;
     GQueue vacant, unsaved;
+    uint64_t changes, changes_saved;
+    bool saving;
+    GCond saved;
     gw_grouping *grouping;
 };
 
@@ -62,6 +65,7 @@ static tv_group *group_of(const gw_people *people, const seat *person) {
 static void mark_unsaved(gw_people *people, seat *person) {
     if (!person->unsaved) g_queue_push_tail(&people->unsaved, person);
     person->unsaved = true;
+    people->changes++;
 }
 
 static void vacate(gw_people *people, seat *person) {
@@ -76,9 +80,14 @@ static void vacate(gw_people *people, seat *person) {
 /* ---- To and from the disk ---- */
 
 /* Those that fail stay first in line, so that slots still reach the disk in rising order. */
-static tv_status save_some(gw_people *people, size_t count) {
-    g_autofree seat **taken = g_new(seat *, count);
-    g_autofree gw_slot *copies = g_new(gw_slot, count);
+static tv_status save_some(tv_context *ctx, gw_people *people, size_t count) {
+    GW_LOCK(&people->disk_lock);
+    people->store.ctx = ctx;
+    TV_SCOPE(scratch, ctx);
+    seat **taken;
+    gw_slot *copies;
+    TV_ALLOC(scratch, taken, count);
+    TV_ALLOC(scratch, copies, count);
     for (size_t begin = 0; begin < count; begin += STRIDE) {
         GW_LOCK(&people->lock);
         for (size_t i = begin; i < TV_MIN(begin + STRIDE, count); i++) {
@@ -96,14 +105,22 @@ static tv_status save_some(gw_people *people, size_t count) {
     return TV_FAILED;
 }
 
-/* Whoever gets the disk writes for all who wait behind, and they then find nothing left to do. */
-static tv_status commit(tv_context *ctx, gw_people *people, const seat *needed) {
-    GW_LOCK(&people->disk_lock);
-    people->store.ctx = ctx;
-    g_mutex_lock(&people->lock);
-    size_t count = needed && !needed->unsaved ? 0 : people->unsaved.length;
+/* Waits until all changes so far are on the disk. One caller at a time writes, for all who wait with it. */
+static tv_status commit(tv_context *ctx, gw_people *people) {
+    GW_LOCK(&people->lock);
+    uint64_t needed = people->changes;
+    while (people->saving && people->changes_saved < needed) g_cond_wait(&people->saved, &people->lock);
+    if (people->changes_saved >= needed) return TV_OK;
+    uint64_t included = people->changes;
+    size_t count = people->unsaved.length;
+    people->saving = true;
     g_mutex_unlock(&people->lock);
-    return count ? save_some(people, count) : TV_OK;
+    tv_status status = save_some(ctx, people, count);
+    g_mutex_lock(&people->lock);
+    people->saving = false;
+    if (status == TV_OK) people->changes_saved = included;
+    g_cond_broadcast(&people->saved);
+    return status;
 }
 
 static void take_record(void *data, const gw_record *record) {
@@ -164,12 +181,12 @@ tv_status gw_people_load_groups(gw_people *people) {
 
 /* ---- Changes ---- */
 
-static seat *put_person(gw_people *people, gw_person_id id, int64_t client, const tv_person *updated,
-                        uint64_t serial) {
+static bool put_person(gw_people *people, gw_person_id id, int64_t client, const tv_person *updated,
+                       uint64_t serial) {
     GW_LOCK(&people->lock);
     seat *person = g_hash_table_lookup(people->by_id, &id);
     if (!person) {
-        if (g_hash_table_size(people->by_id) >= people->limits.most_people) return NULL;
+        if (g_hash_table_size(people->by_id) >= people->limits.most_people) return false;
         person = people->vacant.length ? g_queue_pop_head(&people->vacant) : add_seat(people);
         person->record = (gw_record){id, serial, client};
         g_hash_table_insert(people->by_id, &person->record.id, person);
@@ -177,7 +194,7 @@ static seat *put_person(gw_people *people, gw_person_id id, int64_t client, cons
     person->record.person = *updated;
     person->record.heard_at = gw_wall_clock();
     mark_unsaved(people, person);
-    return person;
+    return true;
 }
 
 tv_status gw_people_report(tv_context *ctx, gw_people *people, gw_person_id id, int64_t client,
@@ -189,10 +206,11 @@ tv_status gw_people_report(tv_context *ctx, gw_people *people, gw_person_id id, 
     g_mutex_lock(turn);
     gw_people_standing(people, id, &standing);
     tv_person_update(&standing.person, track, &entropy);
-    seat *person = put_person(people, id, client, &standing.person, tv_entropy_word(&entropy) | 1);
+    bool has_room = put_person(people, id, client, &standing.person, tv_entropy_word(&entropy) | 1);
     g_mutex_unlock(turn);
-    if (!person) return tv_fail(ctx, TV_REFUSED, "the gateway holds as many people as --most-people allows");
-    return commit(ctx, people, person);
+    if (!has_room)
+        return tv_fail(ctx, TV_REFUSED, "the gateway holds as many people as --most-people allows");
+    return commit(ctx, people);
 }
 
 tv_status gw_people_erase(tv_context *ctx, gw_people *people, gw_person_id id) {
@@ -202,7 +220,7 @@ tv_status gw_people_erase(tv_context *ctx, gw_people *people, gw_person_id id) {
         seat *person = g_hash_table_lookup(people->by_id, &id);
         if (person) vacate(people, person);
     }
-    return commit(ctx, people, NULL);
+    return commit(ctx, people);
 }
 
 static size_t count_seats(gw_people *people) {
@@ -222,7 +240,7 @@ tv_status gw_people_sweep(tv_context *ctx, gw_people *people, gw_clients *client
                 vacate(people, person);
         }
     }
-    return commit(ctx, people, NULL);
+    return commit(ctx, people);
 }
 
 static void list_candidates(gw_people *people, size_t count, tv_candidate *candidates, uint64_t *serials) {

@@ -133,7 +133,7 @@ tv_status gw_save_grouping(const tv_store *store, const tv_groups *groups, const
                            size_t count, int64_t now, gw_grouping **grouping) {
     size_t word_count = HEAD_WORDS + 2 * count;
     for (size_t i = 0; i < groups->count; i++) word_count += 2 + groups->items[i].cell_count;
-    g_autofree uint64_t *words = g_new(uint64_t, word_count);
+    uint64_t *words = g_new(uint64_t, word_count);
     words[MADE_AT] = (uint64_t)now;
     words[SEAT_COUNT] = count;
     words[GROUP_COUNT] = groups->count;
@@ -149,9 +149,12 @@ tv_status gw_save_grouping(const tv_store *store, const tv_groups *groups, const
     }
     tv_span bytes = {(const char *)words, word_count * sizeof *words};
     words[CHECKSUM] = checksum_of(words, bytes.size);
-    TV_TRY(write_frozen(store, "groups", bytes));
-    *grouping = grouping_of(g_steal_pointer(&words));
-    return TV_OK;
+    tv_status status = write_frozen(store, "groups", bytes);
+    if (status == TV_OK)
+        *grouping = grouping_of(words);
+    else
+        g_free(words);
+    return status;
 }
 
 tv_status gw_load_blocks(tv_scope *scope, const tv_store *store, const tv_blocks **blocks) {

@@ -112,7 +112,8 @@ static tv_status take_page(listing *list, const json_t *page) {
         TV_TRY(take_result(list, json_array_get(results, i), on_earlier_pages, &key));
     list->promised = fmax(list->promised, number_of(gw_follow(page, description->reply.total)));
     list->last_was_full = description->most_results && count >= (size_t)description->most_results;
-    size_t bytes = list->errand->bytes += list->shelf->text.size - before;
+    list->errand->bytes += list->shelf->text.size - before;
+    size_t bytes = list->errand->bytes;
     if (TV_MAX(bytes, list->seen.keys.size) > (size_t)MOST_MEGABYTES_A_QUESTION << 20)
         return tv_fail(list->scope->ctx, TV_FAILED,
                        "an exact answer needs more than %d MB from the provider; ask for less",
