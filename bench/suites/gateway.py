@@ -66,7 +66,10 @@ def gateway_on(places: Places, folder: Path, *options: object) -> Iterator[Gatew
         stack.callback(provider.stop)
         gateway = Gateway(TRAJVEIL, folder, "--provider", provider.url, "--places", places.path, *options)
         stack.callback(gateway.stop)
-        yield gateway
+        try:
+            yield gateway
+        except AssertionError as failure:
+            raise RuntimeError(gateway.log.read_text()) from failure
 
 
 def positions(places: Places, count: int) -> list[dict[str, float]]:
