@@ -128,12 +128,16 @@ static bool goes_on(const search *self) {
 
 static void try_choice(search *self, size_t count) {
     uint32_t visits[TV_MOST_KNOWN];
-    for (size_t i = 0; i < count; i++) visits[i] = self->chosen[i].visit;
+    size_t fixes = 0;
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t again = self->kind == TV_RISK_LOCATION ? self->chosen[i].times : 1; again; again--)
+            visits[fixes++] = self->chosen[i].visit;
     self->effort += EFFORT_OF_A_TEST;
     /* Places with no repeat are a choice that the attack on unique locations has tried. */
     if (self->kind == TV_RISK_LOCATION && count == (size_t)self->all->settings.known) return;
-    if (self->witnesses &&
-        tv_count_witnesses(self->witnesses, visits, count, self->kind == TV_RISK_SEQUENCE) >= self->fewest)
+    /* Whoever has the fixes in this order has them at all. */
+    if (self->witnesses && tv_count_witnesses(self->witnesses, visits, fixes,
+                                              self->kind != TV_RISK_UNIQUE_LOCATION) >= self->fewest)
         return;
     size_t found = count_fitting(self, self->chosen, count);
     for (size_t i = 0; self->kind == TV_RISK_UNIQUE_LOCATION && found < self->fewest && i < count; i++)
@@ -249,7 +253,7 @@ static tv_status attack(inquiry *shared, tv_risk_kind kind, size_t bound, uint32
                    .floor = 1,
                    .most_effort = QUICK_EFFORT,
                    .telling = shared->telling};
-    if (kind == TV_RISK_UNIQUE_LOCATION || kind == TV_RISK_SEQUENCE) self.witnesses = &shared->witnesses;
+    if (kind != TV_RISK_HOME_WORK && !counts_weights(kind)) self.witnesses = &shared->witnesses;
     if (goes_on(&self)) TV_TRY(find_fewest(&self));
     *fewest = (uint32_t)self.fewest;
     shared->risks->cut_short |= self.fewest > self.floor && self.effort >= MOST_EFFORT;

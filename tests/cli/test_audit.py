@@ -202,6 +202,7 @@ def test_a_route_through_a_lone_person_leaks_and_one_nearby_does_not(
         judge(pd.DataFrame(routes), verdict, source="in.csv")
 
 
+@pytest.mark.slow
 def test_real_fares(judge, shared):
     source = shared("data/sf-trips-20k.csv.gz")
     fares = renumbered(pd.read_csv(source))
@@ -210,6 +211,7 @@ def test_real_fares(judge, shared):
     judge(shared("data/sf-trips-2k.csv.gz"), "ok", source=source)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ny-harbor-ships", "gowalla-checkins", "porto-trips"])
 def test_one_half_of_a_real_crowd_does_not_give_the_other_away(judge, trajveil, shared, name):
     everyone = pd.read_csv(shared(f"data/{name}.csv.gz"))

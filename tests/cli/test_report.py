@@ -38,7 +38,9 @@ PAINTED = """() => {
 def gallery(tool, tmp_path, open_page):
     def render(lines=LINES, names=("Ann", "Bo"), receipt=RECEIPT):
         given = {"lines": lines, "names": names} | ({"receipt": receipt} if receipt else {})
-        made = subprocess.run(tool("render_gallery"), input=json.dumps(given).encode(), capture_output=True, check=True)
+        made = subprocess.run(
+            tool("render_gallery"), input=json.dumps(given).encode(), capture_output=True, check=True
+        )
         (tmp_path / "report.html").write_bytes(made.stdout)
         return open_page(tmp_path / "report.html")
 
@@ -59,7 +61,14 @@ def test_the_notice_comes_first_and_the_receipt_is_shown(gallery):
     page.click("summary")
     text = page.inner_text("body")
     assert text.startswith(RECEIPT["notice"])
-    for part in ["without any one person", "1e-8", "have in common", "number of people", "-122.52, 37.6", "rho 0.0125"]:
+    for part in [
+        "without any one person",
+        "1e-8",
+        "have in common",
+        "number of people",
+        "-122.52, 37.6",
+        "rho 0.0125",
+    ]:
         assert part in text
 
 
@@ -72,7 +81,7 @@ def test_personal_data_and_pages_without_a_receipt_look_private(gallery):
 
 
 def test_text_stays_text(gallery, tmp_path):
-    name = "</script><!--<script><b id=bold>&amp;\u2028\u2029 – \\ %s \"Zoë'"
+    name = "</script><!--<script><b id=bold>&amp;\u2028\u2029 \u2013 \\ %s \"Zoë'"
     page = gallery(names=[name], receipt=RECEIPT | {"settings": {name: name}})
     point_at_middle_of_map(page)
     assert page.locator("#bold").count() == 0
@@ -116,7 +125,9 @@ def test_paths_come_back_to_the_metre(gallery):
 def test_the_antimeridian_is_a_place_like_any_other(gallery):
     def around(lon):
         west, east = ((lon + side + 180) % 360 - 180 for side in (-0.02, 0.02))
-        return gallery([[[10, west], [10.01, east]], [[10.02, east], [10.01, west]], [[10, east], [10.02, east]]])
+        return gallery(
+            [[[10, west], [10.01, east]], [[10.02, east], [10.01, west]], [[10, east], [10.02, east]]]
+        )
 
     usual, far = around(20), around(180)
     assert scale_metres(far) == scale_metres(usual) <= 1000
@@ -157,7 +168,9 @@ def test_the_table_sorts_pages_and_selects(gallery):
 
 
 def test_bars_are_to_scale(gallery):
-    heights = [bar.bounding_box()["height"] for bar in gallery().locator(".chart").first.locator(".bar").all()]
+    heights = [
+        bar.bounding_box()["height"] for bar in gallery().locator(".chart").first.locator(".bar").all()
+    ]
     assert np.array(heights) / heights[0] == pytest.approx(np.array([3, 4, 8, 5]) / 3, rel=0.01)
 
 
