@@ -137,16 +137,26 @@ static tv_status add_report_zones(tv_context *ctx, const tv_zones *zones, const 
     return TV_OK;
 }
 
+/* A count that enough rows reach, so that millions of small ones need no sorting. */
+static int64_t least_in_report(const tv_flows *flows) {
+    size_t rows_with[256] = {0}, least = TV_COUNT(rows_with) - 1;
+    for (size_t i = 0; i < flows->rows.count; i++)
+        rows_with[TV_MIN((size_t)flows->rows.items[i].count, least)]++;
+    for (size_t rows = rows_with[least]; least && rows < ROWS_IN_REPORT;) rows += rows_with[--least];
+    return (int64_t)least;
+}
+
 /* Six numbers for each row, largest count first. */
 static tv_status add_report_rows(tv_scope *scratch, const tv_flows *flows, const uint32_t *numbers,
                                  json_t *list) {
-    tv_pair *order;
-    TV_ALLOC(scratch, order, flows->rows.count);
+    TV_VECTOR(tv_pair) order = {0};
+    int64_t least = least_in_report(flows);
     for (size_t i = 0; i < flows->rows.count; i++)
-        order[i] = (tv_pair){~(uint64_t)flows->rows.items[i].count, i};
-    TV_TRY(tv_sort_pairs(scratch->ctx, order, flows->rows.count));
-    for (size_t i = 0; i < TV_MIN(flows->rows.count, (size_t)ROWS_IN_REPORT); i++) {
-        const tv_flow *f = &flows->rows.items[order[i].value];
+        if (flows->rows.items[i].count >= least)
+            TV_PUSH(scratch, order, (tv_pair){~(uint64_t)flows->rows.items[i].count, i});
+    TV_TRY(tv_sort_pairs(scratch->ctx, order.items, order.count));
+    for (size_t i = 0; i < TV_MIN(order.count, (size_t)ROWS_IN_REPORT); i++) {
+        const tv_flow *f = &flows->rows.items[order.items[i].value];
         const json_int_t cells[] = {
             numbers[f->origin], numbers[f->destination], f->period, f->count, f->low, f->high};
         for (size_t c = 0; c < TV_COUNT(cells); c++) TV_JSON_PUSH(scratch->ctx, list, json_integer(cells[c]));

@@ -31,10 +31,13 @@ double tv_bins_norm(const tv_bins *bins, tv_norm norm) {
 /* Ticks for each unit of weight. The margin exceeds what rounding can add to a norm over 2^32 cells, and
  * ticks are then cut toward zero, so their norm is at most TV_TICKS. Weights that are not ordinary numbers
  * give 0. */
-static double ticks_per_weight(const tv_bins *bins, const tv_statistic *statistic, tv_norm norm) {
-    double size = tv_bins_norm(bins, statistic->scaling == TV_SPREAD ? TV_L1 : norm);
+static double ticks_at_norm(double size, const tv_statistic *statistic) {
     if (!(size > 1e-100 && size < 1e100)) return 0;
     return TV_TICKS * (1 - 0x1p-20) / (statistic->scaling == TV_CLIP ? fmax(size, statistic->bound) : size);
+}
+
+static double ticks_per_weight(const tv_bins *bins, const tv_statistic *statistic, tv_norm norm) {
+    return ticks_at_norm(tv_bins_norm(bins, statistic->scaling == TV_SPREAD ? TV_L1 : norm), statistic);
 }
 
 static void drain_cells(tv_bins *bins, double scale, int64_t *ticks) {
@@ -47,13 +50,25 @@ static void drain_cells(tv_bins *bins, double scale, int64_t *ticks) {
     bins->touched_count = 0;
 }
 
+static void enqueue(tv_bins *bins, size_t cell, int64_t ticks, int64_t *sums) {
+    size_t oldest = bins->queued++ % TV_COUNT(bins->queue);
+    sums[bins->queue[oldest].cell] += bins->queue[oldest].ticks;
+    bins->queue[oldest].cell = cell, bins->queue[oldest].ticks = ticks;
+    __builtin_prefetch(sums + cell, 1);
+}
+
+void tv_bins_flush(tv_bins *bins, tv_sums *sums) {
+    for (size_t i = 0; bins->queued && i < TV_COUNT(bins->queue); i++) enqueue(bins, 0, 0, sums->ticks.items);
+}
+
 /* Joins the held weight to the unit's others, or drains it if it is the only one. */
-static void release_held(tv_bins *bins, const tv_statistic *statistic, tv_norm norm, int64_t *ticks) {
-    tv_bins alone = {1, 1, &bins->held_weight, &(uint32_t){0}, &(bool){true}};
-    if (bins->touched_count)
+static void release_held(tv_bins *bins, const tv_statistic *statistic, int64_t *sums) {
+    if (bins->touched_count) {
         tv_add(bins, bins->held_cell, bins->held_weight);
-    else if (statistic->share > 0)
-        drain_cells(&alone, ticks_per_weight(&alone, statistic, norm), ticks + bins->held_cell);
+    } else if (statistic->share > 0) {
+        double scale = ticks_at_norm(fabs(bins->held_weight), statistic);
+        if (scale) enqueue(bins, bins->held_cell, (int64_t)(bins->held_weight * scale), sums);
+    }
     bins->held_weight = 0;
 }
 
@@ -115,7 +130,7 @@ static tv_status drain_keys(tv_bins *bins, const tv_statistic *statistic, tv_nor
 tv_status tv_bins_drain(tv_bins *bins, const tv_statistic *statistic, tv_norm norm, tv_scope *scratch,
                         tv_sums *sums) {
     bool measured = statistic->share > 0;
-    if (bins->held_weight != 0) release_held(bins, statistic, norm, sums->ticks.items);
+    if (bins->held_weight != 0) release_held(bins, statistic, sums->ticks.items);
     if (bins->touched_count)
         drain_cells(bins, measured ? ticks_per_weight(bins, statistic, norm) : 0, sums->ticks.items);
     if (bins->key_weights.count && bins->key_size && measured)

@@ -9,3 +9,5 @@ tv_status tv_bins_drain(tv_bins *bins, const tv_statistic *statistic, tv_norm no
                         tv_sums *sums);
 /* The most that one unit adds to one key of a sparse statistic. */
 int64_t tv_key_cap_ticks(const tv_statistic *statistic);
+/* The sums are complete only after this. */
+void tv_bins_flush(tv_bins *bins, tv_sums *sums);

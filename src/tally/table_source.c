@@ -56,6 +56,7 @@ static tv_status sum_units(void *data, size_t begin, size_t end, int worker_numb
                                  &worker->sums[s]));
         tv_scope_release(scratch);
     }
+    for (size_t s = 0; s < query->statistic_count; s++) tv_bins_flush(&worker->bins[s], &worker->sums[s]);
     return TV_OK;
 }
 

@@ -25,6 +25,12 @@ typedef struct {
     bool *is_touched;
     size_t held_cell;
     double held_weight; /* 0 unless tv_add_held() holds one back */
+    /* Bounded ticks of earlier units, on their way to the sums while the memory for them is fetched. */
+    struct {
+        size_t cell;
+        int64_t ticks;
+    } queue[8];
+    size_t queued;
     size_t key_size;
     TV_VECTOR(double) key_weights;
     tv_text keys;

@@ -153,6 +153,17 @@ static void half_the_noise_is_caught(void **state) {
     assert_true(test_loss_at_least(count_in_trial, &halved, 4000, 0) > 1.5);
 }
 
+static void every_single_trip_reaches_its_sum(void **state) {
+    TEST_SCOPE();
+    town t = town_of(scope, 3);
+    add_people(&t, 1001, 1, 1);
+    add_remote_person(&t, 3);
+    tv_flows flows;
+    assert_ok(release(scope, &t, tv_table_source(table_of(&t)), (tv_privacy){1e4, 0, TV_UNIT_TRIP}, &flows));
+    assert_int_equal(count_between(&flows, 0, 0), 1001);
+    assert_int_equal(remote_count(&t, &flows), 3);
+}
+
 static void pairs_of_quiet_zones_are_found_among_many_busy_ones(void **state) {
     TEST_SCOPE();
     enum { BUSY = 2100, LOOPS = 5 };
@@ -216,6 +227,7 @@ int main(void) {
         cmocka_unit_test(no_person_moves_any_round_past_its_bound),
         cmocka_unit_test(a_remote_habit_shows_no_more_than_epsilon_allows),
         cmocka_unit_test(half_the_noise_is_caught),
+        cmocka_unit_test(every_single_trip_reaches_its_sum),
         cmocka_unit_test(pairs_of_quiet_zones_are_found_among_many_busy_ones),
         cmocka_unit_test(shrinking_beats_the_noise_even_where_the_model_is_wrong),
         cmocka_unit_test(periods_are_numbered_in_the_order_given),

@@ -3,7 +3,7 @@
 #include "mech/flows/inquiry.h"
 #include "mech/flows/shrink.h"
 
-enum { NEIGHBOURS = 8, SAMPLED_TRIPS = 2000000, LEAST_SAMPLED_UNITS = 50000 };
+enum { NEIGHBOURS = 8, SAMPLED_TRIPS = 1500000, LEAST_SAMPLED_UNITS = 30000 };
 
 /* Margins are no whole numbers, so they are shrunk on a scale on which whole numbers are fine steps. */
 static const double SHRUNK_DEVIATION = 64;
