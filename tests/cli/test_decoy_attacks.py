@@ -113,7 +113,11 @@ def attack(shared, hide):
             release / "sets.csv",
             answers,
         ]
-        figures = json.loads(subprocess.run([*command, "--json"], check=True, capture_output=True).stdout)
+        # The classifier's threads spin, which takes minutes on a busy machine.
+        env = {**os.environ, "OMP_NUM_THREADS": "1"}
+        figures = json.loads(
+            subprocess.run([*command, "--json"], check=True, capture_output=True, env=env).stdout
+        )
         return {
             **figures,
             "hits": max(figures["best_rule"], figures["classifier"]),
