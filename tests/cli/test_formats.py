@@ -255,9 +255,12 @@ def test_we_read_what_gpsbabel_writes(trajveil, tmp_path, form, name):
 # ---- Places ----
 
 
-@pytest.mark.parametrize("sample", ["waypoints.gpx", "placemarks.kml", "places.geojson"])
-def test_places(tool, sample):
-    assert run(tool("list_places"), SEEDS / "features" / sample).splitlines() == [
+@pytest.mark.parametrize("sample", ["waypoints.gpx", "placemarks.kml", "places.geojson", "packed.kmz"])
+def test_places(tool, tmp_path, sample):
+    shutil.copytree(SEEDS / "features", tmp_path, dirs_exist_ok=True)
+    with zipfile.ZipFile(tmp_path / "packed.kmz", "w") as archive:
+        archive.write(tmp_path / "placemarks.kml", "doc.kml")
+    assert run(tool("list_places"), tmp_path / sample).splitlines() == [
         "1|A & B|cafe|525000000|134000000",
         "2|C|park|526000000|135000000",
     ]

@@ -13,13 +13,14 @@ typedef struct {
     tv_properties ids;
     tv_text lat, lon, time, user, trip;
     size_t waypoints, route_points;
+    bool identified; /* `fixes` has the current user and trip */
 } reading;
 
 static tv_status open_tag(void *data, const tv_xml *xml, int tag, const char **attributes) {
     reading *in = data;
     in->waypoints += tag == WPT;
     in->route_points += tag == RTEPT;
-    if (tag == TRK) in->user.size = in->trip.size = 0;
+    if (tag == TRK) in->user.size = in->trip.size = 0, in->identified = false;
     if (tag != TRKPT) return TV_OK;
     in->fixes.line = tv_xml_line(xml);
     in->time.size = 0;
@@ -28,15 +29,18 @@ static tv_status open_tag(void *data, const tv_xml *xml, int tag, const char **a
     return in->lat.failed || in->lon.failed ? TV_FAILED : TV_OK;
 }
 
-static tv_status add_point(reading *in) {
-    if (!in->time.size) return in->fixes.skipped++, TV_OK;
-    bool accepted;
+static tv_status identify(reading *in) {
     tv_properties_clear(&in->ids);
     if (in->user.size) TV_TRY(tv_properties_add(&in->ids, tv_span_of(tags[USER]), tv_kept(&in->user)));
     if (in->trip.size) TV_TRY(tv_properties_add(&in->ids, tv_span_of(tags[TRIP]), tv_kept(&in->trip)));
     TV_TRY(tv_properties_recognise(&in->ids));
-    TV_TRY(tv_properties_identify(&in->ids, &in->fixes, 1, true, &accepted));
-    if (!accepted) return TV_OK;
+    return tv_properties_identify(&in->ids, &in->fixes, 1, true, &in->identified);
+}
+
+static tv_status add_point(reading *in) {
+    if (!in->time.size) return in->fixes.skipped++, TV_OK;
+    if (!in->identified) TV_TRY(identify(in));
+    if (!in->identified) return TV_OK;
     return tv_fixes_add_text(&in->fixes, tv_kept(&in->time), tv_kept(&in->lon), tv_kept(&in->lat));
 }
 
@@ -48,6 +52,7 @@ static tv_status close_tag(void *data, const tv_xml *xml, int tag, tv_span text)
     if (!is_id && !(tag == TIME && parent == TRKPT)) return TV_OK;
     tv_text *kept = tag == TIME ? &in->time : tag == USER ? &in->user : &in->trip;
     tv_keep(kept, text);
+    if (is_id) in->identified = false;
     return tv_text_status(kept);
 }
 

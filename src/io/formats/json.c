@@ -3,10 +3,15 @@
 #include "io/formats/readers.h"
 #include "io/words.h"
 
+/* Moving Features writes what stays the same along a line as a list of one. */
+static tv_span single_text(tv_value value) {
+    return tv_text_of(tv_kind_of(value) == TV_ARRAY && value.node->size == 1 ? tv_first_in(value) : value);
+}
+
 tv_status tv_list_members(tv_json_reading *in, tv_value object) {
     tv_properties_clear(&in->properties);
     for (tv_value member = tv_first_in(object); member.node; member = tv_next_in(object, member))
-        TV_TRY(tv_properties_add(&in->properties, tv_key_of(member), tv_text_of(member)));
+        TV_TRY(tv_properties_add(&in->properties, tv_key_of(member), single_text(member)));
     return TV_OK;
 }
 
@@ -14,9 +19,10 @@ static tv_status claims_row(tv_json_reading *in, const tv_item *item, bool *clai
     *claimed = false;
     if (item->depth > 2) return TV_OK;
     TV_TRY(tv_list_members(in, item->value));
+    if (in->properties.names.count < 2) return TV_OK;
     TV_TRY(tv_properties_recognise(&in->properties));
     const tv_columns *columns = &in->properties.columns;
-    /* Much other JSON has a "location" and a "time", or an "x" and a "y". */
+    /* Much other JSON has a "location" and a "time". */
     if (tv_has_role(columns, TV_ROLE_GEOMETRY) && !in->properties.chosen) return TV_OK;
     *claimed = tv_has_position(columns) && tv_has_role(columns, TV_ROLE_TIME);
     return TV_OK;
@@ -47,6 +53,7 @@ static tv_status take_item(void *data, const tv_item *item) {
     choosing *work = data;
     tv_json_reading *in = &work->reading;
     bool claimed = false;
+    if (!tv_first_in(item->value).node) return TV_OK;
     if (work->dialect) TV_TRY(work->dialect->claims(in, item, &claimed));
     for (size_t i = 0; !work->dialect && i < TV_COUNT(dialects); i++) {
         TV_TRY(dialects[i]->claims(in, item, &claimed));

@@ -3,38 +3,33 @@
 #include "io/text_row.h"
 #include "io/words.h"
 
+/* An object with more members is a map of something, and the rest of them are not looked at. */
+enum { MOST_PROPERTIES = 4096 };
+enum { MOST_REMEMBERED_BYTES = 1 << 20 };
+
 tv_status tv_properties_add(tv_properties *properties, tv_span name, tv_span value) {
+    if (properties->names.count == MOST_PROPERTIES) return TV_OK;
     TV_PUSH(properties->scope, properties->names, name);
     TV_PUSH(properties->scope, properties->values, value);
     return TV_OK;
 }
 
-static bool has_known_names(const tv_properties *properties) {
-    tv_span known = tv_kept(&properties->known_names);
-    for (size_t i = 0; i < properties->names.count; i++) {
-        tv_span name = properties->names.items[i];
-        if (known.size < sizeof name.size + name.size ||
-            memcmp(known.bytes, &name.size, sizeof name.size) != 0 ||
-            memcmp(known.bytes + sizeof name.size, name.bytes, name.size) != 0)
-            return false;
-        known = tv_span_after(known, sizeof name.size + name.size);
-    }
-    return properties->known && !known.size;
-}
-
 tv_status tv_properties_recognise(tv_properties *properties) {
-    if (has_known_names(properties)) return TV_OK;
-    properties->known = true;
-    properties->checked = false;
-    properties->known_names.size = 0;
+    tv_text *key = &properties->key;
+    key->size = 0;
     for (size_t i = 0; i < properties->names.count; i++) {
         tv_span name = properties->names.items[i];
-        tv_text_append(&properties->known_names, &name.size, sizeof name.size);
-        tv_text_append(&properties->known_names, name.bytes, name.size);
+        tv_text_append(key, &name.size, sizeof name.size);
+        tv_text_append(key, name.bytes, name.size);
     }
-    TV_TRY(tv_text_status(&properties->known_names));
-    return tv_find_columns(properties->scope->ctx, properties->chosen, properties->names.items,
-                           properties->names.count, &properties->columns);
+    TV_TRY(tv_text_status(key));
+    uint32_t number = tv_interner_find(&properties->lists, tv_kept(key).bytes, key->size);
+    if (number != TV_NONE) return properties->columns = properties->found.items[number], TV_OK;
+    TV_TRY(tv_find_columns(properties->scope->ctx, properties->chosen, properties->names.items,
+                           properties->names.count, &properties->columns));
+    if (properties->lists.keys.size > MOST_REMEMBERED_BYTES) return TV_OK;
+    TV_PUSH(properties->scope, properties->found, properties->columns);
+    return tv_intern(&properties->lists, tv_kept(key).bytes, key->size, &number);
 }
 
 static tv_span at_role(const tv_span *texts, const tv_columns *columns, tv_role role) {
@@ -60,9 +55,7 @@ static tv_status admit(tv_properties *properties, tv_fixes *fixes, const tv_colu
     *accepted = false;
     if (fixes->described && columns->missing.size)
         return tv_fixes_reject(fixes, count, "it lacks a property that --columns names"), TV_OK;
-    if (!properties->checked)
-        TV_TRY(tv_check_columns(ctx, fixes->source.name, names, properties->names.count, columns, 0));
-    properties->checked = true;
+    TV_TRY(tv_check_columns(ctx, fixes->source.name, names, properties->names.count, columns, 0));
     if (!fixes->described) {
         fixes->described = true;
         tv_keep(&properties->person_name, name);
@@ -77,7 +70,8 @@ static tv_status admit(tv_properties *properties, tv_fixes *fixes, const tv_colu
             "Name the person with --columns user=NAME, or say that there is none with --columns user=",
             fixes->source.name, fixes->line, TV_SHOWN(name));
     *accepted = !first.size || at_role(properties->values.items, columns, TV_ROLE_USER).size;
-    if (!*accepted) tv_fixes_reject(fixes, count, "the person's id is empty");
+    if (!*accepted)
+        tv_fixes_reject(fixes, count, "the person's id is empty; if there is none, add --columns user=");
     return TV_OK;
 }
 

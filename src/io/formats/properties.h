@@ -2,6 +2,7 @@
  * though each feature may have other names. */
 #pragma once
 
+#include "base/interner.h"
 #include "io/formats/fixes.h"
 
 typedef struct {
@@ -9,14 +10,16 @@ typedef struct {
     const char *chosen; /* the value of --columns, or NULL */
     TV_VECTOR(tv_span) names, values;
     tv_columns columns;
-    tv_text known_names; /* that `columns` were found from, each after its size */
     tv_text person_name; /* in the first feature that was taken */
-    bool known, checked;
+    /* Recognising is slow, so its result is remembered for each list of names. */
+    tv_text key;
+    tv_interner lists;
+    TV_VECTOR(tv_columns) found;
 } tv_properties;
 
 static inline tv_properties tv_properties_new(tv_scope *scope, const char *chosen) {
-    return (tv_properties){scope, chosen, .known_names = tv_text_new(scope),
-                           .person_name = tv_text_new(scope)};
+    return (tv_properties){scope, chosen, .person_name = tv_text_new(scope), .key = tv_text_new(scope),
+                           .lists = tv_interner_new(scope)};
 }
 /* For each feature: clear, add its properties, and recognise them. The text must last until the next. */
 static inline void tv_properties_clear(tv_properties *properties) {
