@@ -85,6 +85,7 @@ const tv_command tv_flows_command = {
              "The input may be tracks, trips, or one row for each trip with its start and end."},
     .takes = TV_TAKES_INPUT | TV_TAKES_DATASET | TV_TAKES_PRIVACY,
     .output = TV_OUTPUT_FOLDER,
+    .without_positions = true,
     .options = options,
     .settings_size = sizeof(flows_options),
     .run = run,

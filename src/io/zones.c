@@ -162,9 +162,11 @@ static tv_status load(tv_scope *scope, const char *path, json_t **root) {
     for (const char *byte = mark; *byte && first == (uint8_t)*byte; byte++) first = getc(file);
     ungetc(first, file);
     json_error_t error;
+    errno = 0;
     *root = json_loadf(file, 0, &error);
+    int cause = errno; /* jansson tells a lack of memory as a fault of syntax */
     fclose(file);
-    if (*root) return tv_json_own(scope, *root);
+    if (*root || cause == ENOMEM) return tv_json_own(scope, *root);
     return tv_fail(
         scope->ctx, TV_FAILED,
         "%s: line %d: %s. Zones must be GeoJSON; convert other formats with: ogr2ogr -t_srs EPSG:4326 "
