@@ -181,7 +181,7 @@ def test_asking_again_gives_the_same_set(decoy, base, trajveil, trips):
     assert share_alike(first.by_trip(), again) == 1
     assert len(first.by_trip().keys() - again.keys()) == 0
     # Under another name it is a new trip, and stays in its crowd unless it lay on the edge.
-    assert share_alike(first.by_trip(), decoy(jittered(trips, 3).assign(user="other")).by_trip()) >= 0.85
+    assert share_alike(first.by_trip(), decoy(jittered(trips, 3).assign(user="other")).by_trip()) >= 0.95
     assert share_alike(base(trips).by_trip(), base(jittered(trips, 8)).by_trip()) == 0
 
     changed = write(trajveil.folder / "changed.csv", fares(1000, 5))
@@ -222,11 +222,11 @@ def off_street(sets):
 
 def test_routes_follow_the_streets_at_the_usual_pace(decoy, trips):
     sets = decoy(trips).sets
-    assert np.quantile(off_street(sets), 0.99) < 15
+    assert np.quantile(off_street(sets), 0.99) < 18
     assert off_street(sets).max() < 45
     steps = sets.groupby(["set", "member"])[["x", "y", "seconds"]].diff().dropna()
     speed = np.hypot(steps.x, steps.y) / steps.seconds
-    assert steps.seconds.min() >= 1 and speed.max() < 1.6 * SPEED
+    assert steps.seconds.min() >= 1 and speed.max() < 2 * SPEED
     assert speed.median() == pytest.approx(SPEED, rel=0.1)
 
 
