@@ -19,6 +19,7 @@ CITY_SPREAD = np.array([0.03, 0.035])
 GPS_ERROR = 5e-5  # in degrees
 FIXES_PER_TRIP = 50
 SECONDS_PER_FIX = 30
+ZULU, NOTHING, ID_START = pa.scalar("Z"), pa.scalar(""), pa.scalar("3f2b8c1e-9d47-4a6b-b1c0-")
 
 Columns = dict[str, NDArray[Any]]
 
@@ -58,21 +59,28 @@ def write(path: Path, columns: Columns, order: str, long_ids: bool) -> None:
         for batch in table.to_batches(1_000_000):
             texts = dict(zip(columns, batch.columns, strict=True))
             clock = texts["time"].cast(pa.timestamp("s")).cast(pa.string())
-            texts["time"] = pc.binary_join_element_wise(pc.replace_substring(clock, " ", "T"), "Z", "")
+            texts["time"] = pc.binary_join_element_wise(pc.replace_substring(clock, " ", "T"), ZULU, NOTHING)
             if long_ids:
                 number = pc.utf8_lpad(texts["user"].cast(pa.string()), 12, "0")
-                texts["user"] = pc.binary_join_element_wise("3f2b8c1e-9d47-4a6b-b1c0", number, "-")
+                texts["user"] = pc.binary_join_element_wise(ID_START, number, NOTHING)
             options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
             pyarrow.csv.write_csv(pa.table(texts), file, options)
 
 
 def large_csv(
-    order: str = "person", *, rows: int = ROWS, people: int = 10_000, trips: bool = False, long_ids: bool = False
+    order: str = "person",
+    *,
+    rows: int = ROWS,
+    people: int = 10_000,
+    trips: bool = False,
+    long_ids: bool = False,
 ) -> Path:
     """Fixes of commuters, in order of "person" or of "time", or "shuffled"."""
 
     def make(path: Path) -> None:
         columns = commuters(rows, people)
+        if people == 1:  # a fix each second, since so many commutes would take centuries
+            columns["time"] = MONDAY + np.arange(rows)
         if not trips:
             del columns["trip"]
         write(path, columns, order, long_ids)

@@ -21,9 +21,11 @@ struct tv_csv_parser {
     tv_csv_column column;
     uint8_t unusual[TV_CSV_BATCH];
     int32_t lat[TV_CSV_BATCH], lon[TV_CSV_BATCH];
-    int64_t time[TV_CSV_BATCH];
-    tv_position position[TV_CSV_BATCH];
-    tv_label person[TV_CSV_BATCH], trip[TV_CSV_BATCH];
+    int64_t end_time[TV_CSV_BATCH];
+    /* A row that is a trip gives two points. */
+    int64_t time[2 * TV_CSV_BATCH];
+    tv_position position[2 * TV_CSV_BATCH];
+    tv_label person[2 * TV_CSV_BATCH], trip[2 * TV_CSV_BATCH];
 };
 
 tv_status tv_csv_parser_new(tv_scope *scope, const tv_csv_layout *layout, tv_sink *sink,
@@ -35,8 +37,8 @@ tv_status tv_csv_parser_new(tv_scope *scope, const tv_csv_layout *layout, tv_sin
     parser->ctx = scope->ctx;
     parser->layout = layout;
     parser->sink = sink;
-    parser->may_go_fast = !tv_has_role(columns, TV_ROLE_GEOMETRY) && !tv_has_role(columns, TV_ROLE_END_LAT) &&
-                          !sink->crs && !sink->times.pattern && sink->times.count != TV_COUNT_EXCEL_DAYS;
+    parser->may_go_fast = !tv_has_role(columns, TV_ROLE_GEOMETRY) && !sink->crs && !sink->times.pattern &&
+                          sink->times.count != TV_COUNT_EXCEL_DAYS;
     *made = parser;
     return TV_OK;
 }
@@ -47,6 +49,8 @@ static size_t line_of(tv_csv_parser *parser, size_t number) {
     if (!parser->index->inner_lines) return parser->line + number;
     for (; parser->counted < number; parser->counted++)
         parser->line += tv_count_lines(tv_record_text(parser->index, parser->counted));
+    for (; parser->counted > number; parser->counted--)
+        parser->line -= tv_count_lines(tv_record_text(parser->index, parser->counted - 1));
     return parser->line;
 }
 
@@ -161,6 +165,44 @@ static const tv_csv_column *gather(tv_csv_parser *parser, size_t first, size_t c
     return column;
 }
 
+static void scan_points(tv_csv_parser *parser, size_t first, size_t count, const tv_role roles[3],
+                        int64_t *time) {
+    tv_scan_times(gather(parser, first, count, roles[0]), &parser->sink->times, time, parser->unusual);
+    tv_scan_degrees(gather(parser, first, count, roles[1]), 90, parser->lat, parser->unusual);
+    tv_scan_degrees(gather(parser, first, count, roles[2]), 180, parser->lon, parser->unusual);
+}
+
+/* Each row so far holds the start of its trip, and now gets the end after it. */
+static tv_status scan_trip_ends(tv_csv_parser *parser, size_t first, size_t count) {
+    scan_points(parser, first, count, (tv_role[]){TV_ROLE_END_TIME, TV_ROLE_END_LAT, TV_ROLE_END_LON},
+                parser->end_time);
+    for (size_t i = 0; i < count && !tv_has_role(&parser->layout->columns, TV_ROLE_TRIP); i++) {
+        char room[TV_ROW_ID_BYTES];
+        tv_span id = tv_trip_id_of_row(parser->sink->source, line_of(parser, first + i), room);
+        TV_TRY(tv_label_of(&parser->sink->rows->long_ids, id, &parser->trip[i]));
+    }
+    for (size_t i = count; i--;) {
+        parser->unusual[i] |= parser->end_time[i] <= parser->time[i];
+        parser->time[2 * i + 1] = parser->end_time[i];
+        parser->time[2 * i] = parser->time[i];
+        parser->position[2 * i + 1] = (tv_position){parser->lat[i], parser->lon[i]};
+        parser->position[2 * i] = parser->position[i];
+        parser->person[2 * i] = parser->person[2 * i + 1] = parser->person[i];
+        parser->trip[2 * i] = parser->trip[2 * i + 1] = parser->trip[i];
+    }
+    return TV_OK;
+}
+
+/* A field past the header's last must be empty. */
+static void check_extra_fields(tv_csv_parser *parser, size_t first, size_t count) {
+    const tv_csv_index *index = parser->index;
+    for (size_t i = 0; i < count; i++) {
+        const int32_t *ends = index->ends.items + index->firsts.items[first + i] + parser->layout->width;
+        tv_span extra = {index->bytes + ends[0] + 1, (size_t)(ends[1] - ends[0] - 1)};
+        parser->unusual[i] |= tv_trimmed(extra).size > 0;
+    }
+}
+
 static tv_status scan_columns(tv_csv_parser *parser, size_t first, size_t count) {
     const tv_csv_layout *layout = parser->layout;
     tv_interner *long_ids = &parser->sink->rows->long_ids;
@@ -169,31 +211,29 @@ static tv_status scan_columns(tv_csv_parser *parser, size_t first, size_t count)
         TV_TRY(tv_scan_labels(gather(parser, first, count, TV_ROLE_USER), long_ids, parser->person, unusual));
     if (tv_has_role(&layout->columns, TV_ROLE_TRIP))
         TV_TRY(tv_scan_labels(gather(parser, first, count, TV_ROLE_TRIP), long_ids, parser->trip, unusual));
-    tv_scan_times(gather(parser, first, count, TV_ROLE_TIME), &parser->sink->times, parser->time, unusual);
-    tv_scan_degrees(gather(parser, first, count, TV_ROLE_LAT), 90, parser->lat, unusual);
-    tv_scan_degrees(gather(parser, first, count, TV_ROLE_LON), 180, parser->lon, unusual);
+    scan_points(parser, first, count, (tv_role[]){TV_ROLE_TIME, TV_ROLE_LAT, TV_ROLE_LON}, parser->time);
     for (size_t i = 0; i < count; i++) parser->position[i] = (tv_position){parser->lat[i], parser->lon[i]};
-    for (size_t i = 0; i < count && layout->usual_width > layout->width; i++) {
-        const int32_t *last =
-            parser->index->ends.items + parser->index->firsts.items[first + i] + layout->width;
-        unusual[i] |=
-            tv_trimmed((tv_span){parser->index->bytes + last[0] + 1, (size_t)(last[1] - last[0] - 1)}).size >
-            0;
-    }
-    return TV_OK;
+    if (layout->usual_width > layout->width) check_extra_fields(parser, first, count);
+    return tv_has_role(&layout->columns, TV_ROLE_END_LAT) ? scan_trip_ends(parser, first, count) : TV_OK;
+}
+
+static tv_status add_scanned(tv_csv_parser *parser, size_t row, size_t count) {
+    const tv_columns *columns = &parser->layout->columns;
+    size_t points = tv_has_role(columns, TV_ROLE_END_LAT) ? 2 : 1, at = row * points;
+    bool has_trips = points == 2 || tv_has_role(columns, TV_ROLE_TRIP);
+    return tv_sink_add_batch(parser->sink,
+                             (tv_row_batch){tv_has_role(columns, TV_ROLE_USER) ? parser->person + at : NULL,
+                                            has_trips ? parser->trip + at : NULL, parser->time + at,
+                                            parser->position + at, count * points});
 }
 
 static tv_status parse_batch(tv_csv_parser *parser, size_t first, size_t count) {
-    const tv_columns *columns = &parser->layout->columns;
     TV_TRY(scan_columns(parser, first, count));
     size_t fast = 0;
     for (size_t at = 0; at < count; at++) {
         const uint8_t *stop = memchr(parser->unusual + at, true, count - at);
         size_t run = (stop ? (size_t)(stop - parser->unusual) : count) - at;
-        TV_TRY(tv_sink_add_batch(
-            parser->sink, (tv_row_batch){tv_has_role(columns, TV_ROLE_USER) ? parser->person + at : NULL,
-                                         tv_has_role(columns, TV_ROLE_TRIP) ? parser->trip + at : NULL,
-                                         parser->time + at, parser->position + at, run}));
+        TV_TRY(add_scanned(parser, at, run));
         fast += run;
         at += run;
         if (stop) TV_TRY(parse_general(parser, first + at));

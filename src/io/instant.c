@@ -216,10 +216,22 @@ int64_t tv_time_later(int64_t time, int64_t duration) {
 }
 
 static tv_parsed_time checked(long double milliseconds) {
-    bool fits = fabsl(milliseconds) < 1e15L && tv_is_plausible_time((int64_t)milliseconds);
     /* Finer digits are dropped, but not those that a binary fraction merely fell short of. */
-    return fits ? (tv_parsed_time){(int64_t)floorl(milliseconds + 5e-4L)}
-                : (tv_parsed_time){.fault = NO_SUCH_TIME};
+    double nudged = (double)(milliseconds + 5e-4L);
+    bool fits = fabs(nudged) < 1e15 && tv_is_plausible_time((int64_t)nudged);
+    return fits ? (tv_parsed_time){(int64_t)nudged} : (tv_parsed_time){.fault = NO_SUCH_TIME};
+}
+
+/* Whole seconds or milliseconds, by far the commonest counts. */
+static bool take_plain_count(tv_span text, const tv_time_rules *rules, int64_t *time) {
+    if (rules->pattern || rules->count || (text.size > 10 && text.size != 13)) return false;
+    *time = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (!tv_is_digit(text.bytes[i])) return false;
+        *time = *time * 10 + (text.bytes[i] - '0');
+    }
+    if (*time < INT64_C(100000000000)) *time *= TV_SECOND;
+    return tv_is_plausible_time(*time);
 }
 
 static bool is_number(tv_span text) {
@@ -288,6 +300,8 @@ tv_parsed_time tv_parse_time(tv_span text, const tv_time_rules *rules) {
     if (!text.size) return (tv_parsed_time){.fault = "is empty"};
     if (text.size >= LONGEST_TIME || memchr(text.bytes, 0, text.size))
         return (tv_parsed_time){.fault = NO_TIME};
+    int64_t count;
+    if (take_plain_count(text, rules, &count)) return (tv_parsed_time){count};
     bool numeric = is_number(text);
     /* 20230101120000 would be no time as a count, and 202301011200 one in 1976. */
     bool maybe_compact = !rules->count && (text.size == 14 || text.size == 12) &&

@@ -1,7 +1,6 @@
 #include "io/text_row.h"
 
-#include <stdio.h>
-
+#include "io/cell.h"
 #include "io/coordinate.h"
 #include "io/words.h"
 
@@ -50,7 +49,7 @@ typedef struct {
     const tv_columns *columns;
     tv_text_row row;
     tv_span person, trip;
-    char trip_room[64];
+    char trip_room[TV_ROW_ID_BYTES];
 } reading;
 
 static tv_span field(const reading *in, tv_role role) {
@@ -100,7 +99,14 @@ static bool take_position(const reading *in, tv_role lat, tv_role lon, tv_positi
     return tv_sink_position(in->sink, in->row.line, x, y, position);
 }
 
-/* A row that is a trip and has no id goes by its place in the input. */
+tv_span tv_trip_id_of_row(const tv_source *source, size_t line, char room[TV_ROW_ID_BYTES]) {
+    char *end = room;
+    if (source->order || source->entry)
+        *(end = tv_write_integer(end, (int64_t)source->order + 1)) = '-', end++;
+    if (source->entry) *(end = tv_write_integer(end, (int64_t)source->entry)) = '-', end++;
+    return (tv_span){room, (size_t)(tv_write_integer(end, (int64_t)line) - room)};
+}
+
 static bool take_ids(reading *in, bool row_is_trip) {
     in->person = field(in, TV_ROLE_USER);
     in->trip = field(in, TV_ROLE_TRIP);
@@ -110,13 +116,8 @@ static bool take_ids(reading *in, bool row_is_trip) {
         return tv_sink_reject(in->sink, in->row.line, "an id is longer than the limit of %d bytes",
                               TV_LONGEST_ID),
                false;
-    if (row_is_trip && !in->trip.size) {
-        size_t order = in->sink->source->order, entry = in->sink->source->entry;
-        int size = order || entry ? snprintf(in->trip_room, sizeof in->trip_room, "%zu-%zu-%zu", order + 1,
-                                             entry, in->row.line)
-                                  : snprintf(in->trip_room, sizeof in->trip_room, "%zu", in->row.line);
-        in->trip = (tv_span){in->trip_room, (size_t)size};
-    }
+    if (row_is_trip && !in->trip.size)
+        in->trip = tv_trip_id_of_row(in->sink->source, in->row.line, in->trip_room);
     return true;
 }
 

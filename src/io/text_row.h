@@ -17,5 +17,9 @@ typedef struct {
     size_t line;
 } tv_text_row;
 
+enum { TV_ROW_ID_BYTES = 96 };
+/* A row that is a trip and has no id goes by its place in the input. */
+tv_span tv_trip_id_of_row(const tv_source *source, size_t line, char room[TV_ROW_ID_BYTES]);
+
 /* Adds, skips or rejects the row. */
 tv_status tv_sink_add_row(tv_sink *sink, const tv_columns *columns, tv_text_row row);

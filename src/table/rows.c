@@ -131,11 +131,22 @@ TV_VECTORISED static tv_status add_singles(tv_rows *rows, tv_row_piece *piece, t
     size_t misses = 0;
     for (size_t i = 0; i < batch.count; i++)
         places[i] = (uint32_t)first_slot(rows, (tv_track_key){person[i], trip[i]});
-    for (size_t i = 0; i < batch.count; i++) out[i] = slots[places[i]] - (slots[places[i]] != 0);
+    for (size_t i = 0; i < batch.count && rows->slot_bits > CACHED_SLOT_BITS; i++)
+        __builtin_prefetch(&slots[places[i]]);
+    for (size_t i = 0; i < batch.count; i++) {
+        out[i] = slots[places[i]] - (slots[places[i]] != 0);
+        __builtin_prefetch(&keys[out[i]]);
+    }
     for (uint32_t i = 0; i < batch.count; i++) {
         missed[misses] = i;
         misses += !tv_same_track(keys[out[i]], (tv_track_key){person[i], trip[i]});
     }
+    /* Brings in the keys of the next slots, which the full search is about to compare. */
+    for (size_t i = 0, mask = ((size_t)1 << rows->slot_bits) - 1; i < misses; i++)
+        for (size_t step = 1; step <= 3; step++) {
+            uint32_t slot = slots[(places[missed[i]] + step) & mask];
+            __builtin_prefetch(&keys[slot - (slot != 0)]);
+        }
     for (size_t i = 0; i < misses; i++) TV_TRY(number_of(rows, key_at(&batch, missed[i]), &out[missed[i]]));
     piece->track_count += (uint32_t)batch.count;
     rows->last_key = key_at(&batch, batch.count - 1);

@@ -277,6 +277,16 @@ def test_a_row_for_each_trip(trajveil, convert):
     assert "no person column" in trajveil("inspect", "in.csv", "people.csv", code=1).stderr
 
 
+def test_trips_read_alike_whether_or_not_their_numbers_are_plain(convert):
+    header = "user,note,start_time,end_time,start_lat,start_lon,end_lat,end_lon\n"
+    rows = "".join(
+        f'{i % 7},"a\nb",{1700000000 + i},{1700000000 + i + i % 3},1.5,2.5,3.5,4.{i}\n' for i in range(600)
+    )
+    output = convert(header + rows)
+    assert output == convert(header + rows.replace(",1.5,", ",+1.5,"))
+    assert sorted(set(map(int, column(output, "trip")))) == list(range(2, 1202, 2))
+
+
 @pytest.mark.parametrize("line", ["[[1,2],[3,4]]", "LINESTRING Z (1 2 9, 3 4 9)"])
 def test_a_line_in_each_row(convert, line):
     assert convert(f'taxi_id,trip_id,timestamp,polyline\nt,x,1700000000,"{line}"\n', "--step", "15s") == (
