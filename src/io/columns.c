@@ -2,26 +2,27 @@
 
 #include "io/words.h"
 
-enum { LONGEST_NAME = 64, MOST_RANKS = 5, NAMES_SHOWN = 12 };
+enum { LONGEST_NAME = 64, MOST_RANKS = 6, NAMES_SHOWN = 12 };
 
 static const char *const role_names[TV_ROLE_COUNT] = {"user", "trip",     "time",     "date",    "lat",
                                                       "lon",  "geometry", "end_time", "end_lat", "end_lon"};
 
 /* For each role, the names that claim it, from the strongest claim to the weakest. */
 static const char *const claims[TV_ROLE_COUNT][MOST_RANKS] = {
-    [TV_ROLE_USER] = {"user userid uid person personid individuallocalidentifier individual individualid "
-                      "participant participantid subject subjectid useruuid userhash ",
-                      "username driver driverid rider riderid customerid memberid accountid animalid agentid "
-                      "respondentid mmsi maid advertiserid advertisingid adid ",
-                      "vehicle vehicleid taxi taxiid cab cabid carid truckid busid vesselid shipid icao24 ",
-                      "device deviceid imei tracker trackerid tagid taglocalidentifier entityid ", "id "},
+    [TV_ROLE_USER] =
+        {"userid uid personid individuallocalidentifier participantid subjectid useruuid userhash ",
+         "user person individual individualid participant subject ",
+         "username driver driverid rider riderid customerid memberid accountid animalid agentid "
+         "respondentid mmsi maid advertiserid advertisingid adid ",
+         "vehicle vehicleid taxi taxiid cab cabid carid truckid busid vesselid shipid icao24 ",
+         "device deviceid imei tracker trackerid tagid taglocalidentifier entityid ", "id "},
     [TV_ROLE_TRIP] = {"trip tripid rideid journeyid ", "tid trajid trajectory trajectoryid ",
                       "trackid trackfid "},
     [TV_ROLE_TIME] =
         {"timestamp datetime basedatetime trackedat *timestamputc datetimeutc utcdatetime timeutc utctime ",
          "time fixtime recordedat gpstime t ",
          "ts tst epoch unixtime timestampms timems eventtime checkintime positiontime zeit zeitstempel ",
-         "startedat start*time start*timestamp startdate pickupat *pickupdatetime pickuptime "
+         "startedat start*time start*timestamp pickupat *pickupdatetime pickuptime "
          "tripstarttimestamp departuretime start ",
          "*timestamp *datetime localtime createdat "},
     [TV_ROLE_DATE] = {"date utcdate dateutc gpsdate datum startdate ", "day "},
@@ -49,7 +50,7 @@ static const char *const claims[TV_ROLE_COUNT][MOST_RANKS] = {
          "dropoff*longitude dest*lon dest*lng dest*long dest*longitude tolon tolng tolongitude "
          "lonend lngend longitudeend dlon dlng "},
 };
-enum { DOUBTFUL_USER_RANK = 4, START_POSITION_RANK = 2 };
+enum { DOUBTFUL_USER_RANK = 5, START_POSITION_RANK = 2 };
 
 const char *tv_role_name(tv_role role) {
     return role_names[role];

@@ -55,10 +55,12 @@ static tv_status take_chunk(chunk *mine, bool *got) {
                      : work->start + work->taken * work->chunk_bytes > stream->file_size;
     }
     pthread_mutex_unlock(&work->taking);
-    if (!*got || in_order) return status;
-    size_t offset = work->start + mine->number * work->chunk_bytes;
-    if (mine->number % CHUNKS_PER_REPORT == CHUNKS_PER_REPORT - 1)
-        tv_progress(stream->scope->ctx, "reading", (double)offset / (double)stream->file_size);
+    if (!*got) return TV_OK;
+    size_t offset = work->start + mine->number * work->chunk_bytes, total = stream->expansion->file_size;
+    size_t done = in_order ? atomic_load(&stream->expansion->packed) : offset;
+    if (total && mine->number % CHUNKS_PER_REPORT == CHUNKS_PER_REPORT - 1)
+        tv_progress(stream->scope->ctx, "reading", (double)TV_MIN(done, total) / (double)total);
+    if (in_order) return status;
     return tv_stream_read_at(stream, offset, mine->bytes, work->chunk_bytes, &mine->size);
 }
 
@@ -178,6 +180,9 @@ static tv_status read_rows(reading *work) {
 static tv_status refuse_layout(const tv_source *source, tv_stream *stream, const tv_csv_layout *layout) {
     tv_context *ctx = stream->scope->ctx;
     bool is_short = stream->ended;
+    if (!layout->width && source->settings->columns && stream->ahead.size)
+        return tv_source_pass_over(source,
+                                   "none of its first rows has a time and a position where --columns says");
     if (!layout->width)
         return tv_source_pass_over(
             source, is_short ? "it is empty" : "its first line is past the limit of 1 MB for a header");

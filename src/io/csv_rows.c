@@ -104,7 +104,7 @@ static tv_status is_no_row(tv_csv_parser *parser, size_t line, bool *ignored) {
     if (*ignored || has_time || !is_heading(parser, TV_ROLE_LAT)) return TV_OK;
     if (tv_starts_with(record->fields.items[0], "\xef\xbb\xbf"))
         record->fields.items[0] = tv_span_after(record->fields.items[0], 3);
-    TV_TRY(check_second_header(parser, line, ignored));
+    if (record->fields.count > 1) TV_TRY(check_second_header(parser, line, ignored));
     int lat = layout->columns.at[TV_ROLE_LAT];
     bool gives_units = line == layout->first_line && lat != TV_NO_COLUMN &&
                        (size_t)lat < record->fields.count && !tv_is_missing(record->fields.items[lat]);

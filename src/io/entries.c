@@ -194,7 +194,9 @@ tv_status tv_read_entries(const tv_source *source, tv_stream *stream, tv_archive
                        "%s: archives lie over %d deep in each other, past the limit for nesting",
                        source->name, MOST_DEPTH);
     unpacking work = {source, stream, kind, depth, .lock = PTHREAD_MUTEX_INITIALIZER};
-    work.is_folder = !source->found && tv_word_index(tv_extension_of(source->name), "kmz ") < 0;
+    /* Of several archives with a person for each file, the files meant are the archives. */
+    work.is_folder = !source->found && (source->alone || !source->settings->person_per_file) &&
+                     tv_word_index(tv_extension_of(source->name), "kmz ") < 0;
     if (work.is_folder) TV_TRY(find_root(&work));
     if (stream->descriptor < 0) {
         TV_TRY(tv_archive_open(stream->scope, stream, kind, &work.shared));

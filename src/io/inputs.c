@@ -25,11 +25,11 @@ typedef struct {
     const tv_read_settings *settings;
     tv_intake *intake;
     inputs files;
-    size_t sources, bytes;
+    size_t sources, bytes, named;
 } listing;
 
 static tv_source next_source(listing *list, const char *name) {
-    return (tv_source){list->intake, list->settings, name, list->sources++};
+    return (tv_source){list->intake, list->settings, name, list->sources++, .alone = list->named == 1};
 }
 
 static void close_walk(void *walk) {
@@ -148,7 +148,7 @@ static bool gets_all_threads(const listing *list, const input *file) {
 tv_status tv_read_inputs(tv_context *ctx, const tv_read_settings *settings, const tv_paths *paths,
                          tv_intake *intake) {
     TV_SCOPE(scratch, ctx);
-    listing list = {scratch, settings, intake};
+    listing list = {scratch, settings, intake, .named = paths->count};
     pool small = {ctx};
     TV_TRY(tv_check_format(ctx, settings->format));
     for (size_t i = 0; i < paths->count; i++) TV_TRY(list_named(&list, paths->items[i]));

@@ -26,6 +26,7 @@ typedef struct {
     tv_span person;
     const char *person_rule;
     bool loose;       /* `person` is only assumed: the file lies in nobody's folder */
+    bool alone;       /* the only input that the user named */
     bool found;       /* in a folder or an archive, and not named by the user */
     size_t entry;     /* tells apart the files of one archive, which share its `order`; else 0 */
     const char *path; /* where the file can be opened again, or NULL */

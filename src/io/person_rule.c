@@ -18,29 +18,32 @@ static tv_span geolife_person(const char *path) {
     return (tv_span){start, (size_t)(mark - start)};
 }
 
-/* The folders inside Google's export, by product and year, are all one person's. */
-static bool is_within_an_export(const char *path, const char *subfolder_end) {
-    for (const char *end; (end = strchr(path, '/')) && end <= subfolder_end; path = end + 1) {
+/* The folders inside Google's export, by product and year, are all one person's. Gives the slash after the
+ * outermost of them, or NULL. */
+static const char *end_of_export(const char *path) {
+    for (const char *end; (end = strchr(path, '/')); path = end + 1) {
         tv_span folder = {path, (size_t)(end - path)};
         if (tv_spans_equal(folder, tv_span_of("Takeout")) || tv_starts_with(folder, "Location History") ||
             tv_starts_with(folder, "Semantic Location History"))
-            return true;
+            return end;
     }
-    return false;
+    return NULL;
 }
 
 void tv_assign_person(tv_source *source, const char *path, size_t root_size) {
-    const char *below = path + root_size, *slash = strchr(below, '/');
-    if (source->settings->person_per_file) {
+    const char *below = path + root_size, *slash = strchr(below, '/'), *export = end_of_export(path);
+    if (source->settings->person_per_file && !export) {
         tv_span extension = tv_extension_of(below), name = tv_span_of(below);
         if (extension.size && extension.bytes > below + 1) name.size = (size_t)(extension.bytes - below) - 1;
         assign(source, name, "each file");
     } else if (geolife_person(path).size) {
         assign(source, geolife_person(path), "each folder that holds a Trajectory folder");
-    } else if (slash && slash > below && !is_within_an_export(path, slash)) {
+    } else if (slash && slash > below && !(export && export <= slash)) {
         assign(source, (tv_span){below, (size_t)(slash - below)}, "each subfolder");
     } else {
-        assign(source, tv_span_of(TV_LOOSE_PERSON), "all loose files together, since they have no person id");
+        assign(source, tv_span_of(TV_LOOSE_PERSON),
+               export ? "all files of Google's export together"
+                      : "all loose files together, since they have no person id");
         source->loose = true;
     }
 }

@@ -77,7 +77,7 @@ tv_status tv_stream_open(tv_scope *scope, const char *path, tv_stream **stream) 
     if (S_ISFIFO(status.st_mode)) fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
     if (S_ISREG(status.st_mode) && status.st_size && (!is_stdin || lseek(descriptor, 0, SEEK_CUR) == 0)) {
         (*stream)->descriptor = descriptor;
-        (*stream)->file_size = (size_t)status.st_size;
+        (*stream)->file_size = (*stream)->expansion->file_size = (size_t)status.st_size;
     }
     return TV_OK;
 }

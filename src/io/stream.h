@@ -10,6 +10,7 @@ typedef tv_status (*tv_pull)(void *state, char *into, size_t room, size_t *got);
 /* How many bytes were read from one file, and how many came of them, through all layers of packing. */
 typedef struct {
     atomic_size_t packed, unpacked;
+    size_t file_size; /* 0 where it is not known */
 } tv_expansion;
 
 typedef struct {
@@ -50,7 +51,7 @@ void tv_stream_skip(tv_stream *stream, size_t size);
 /* Where the bytes begin as gzip, zstd, xz, bzip2 or lz4 do, replaces the stream with what they hold. Input
  * that is cut short or damaged fails, and so does input that tv_count_unpacked() refuses. */
 tv_status tv_stream_unpack(tv_stream **stream);
-/* Counts bytes that came out of `packed`. Refuses more than 128 MB that came from under a 250th of that; real
+/* Counts bytes that came out of `packed`. Refuses more than 16 MB that came from under a 250th of that; real
  * files shrink far less. */
 tv_status tv_count_unpacked(const tv_stream *packed, size_t size);
 

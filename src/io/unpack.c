@@ -4,7 +4,7 @@
 #include "io/archive.h"
 #include "io/words.h"
 
-enum { BYTES_AT_ONCE = 1 << 16, ALWAYS_ALLOWED = 128 << 20, MOST_EXPANSION = 250, MOST_LAYERS = 3 };
+enum { BYTES_AT_ONCE = 1 << 16, ALWAYS_ALLOWED = 16 << 20, MOST_EXPANSION = 250, MOST_LAYERS = 3 };
 
 tv_status tv_count_unpacked(const tv_stream *packed, size_t size) {
     size_t unpacked = atomic_fetch_add(&packed->expansion->unpacked, size) + size;

@@ -125,6 +125,12 @@ def test_loose_files_are_one_person_unless_told_otherwise(trajveil, save, people
     assert people("in", "--person-per-file") == {"a": 2, "b": 2, "c": 4}
 
 
+def test_with_a_person_for_each_file_several_archives_are_a_person_each(save, people):
+    save({name: zipped({"1.csv": track(0), "2.csv": track(10)}) for name in ("ann.zip", "bob.zip")})
+    assert people("ann.zip", "bob.zip", "--person-per-file") == {"ann": 4, "bob": 4}
+    assert people("ann.zip", "--person-per-file") == {"1": 2, "2": 2}
+
+
 def test_taking_many_for_one_is_pointed_out(trajveil, save):
     save({"a.csv": track(0), "b.csv": track(0)})
     assert "--person-per-file" in trajveil("inspect", "a.csv", "b.csv").stderr
@@ -139,7 +145,7 @@ def test_the_folders_of_one_export_are_one_person(save, people):
     export = {"Fit/a.csv": track(0), "Semantic Location History/2023/a.csv": track(10)}
     export["Semantic Location History/2024/a.csv"] = track(20)
     save({**under("in/ann/Takeout", export), "export.zip": zipped(under("Takeout", export))})
-    assert people("in") == {"ann": 6}
+    assert people("in") == people("in", "--person-per-file") == {"ann": 6}
     assert people("in/ann") == people("in/ann/Takeout") == people("export.zip") == {"all": 6}
     assert people("in/ann/Takeout/Semantic Location History") == {"all": 4}
 

@@ -216,6 +216,7 @@ REFUSED = {
     "cut bzip2": (SAVED["bzip2"][:-10], "cut short"),
     "cut utf-16": (SAVED["utf-16"][:-1], "cut short"),
     "endless line": (CLEAN + "x" * 9_000_000, "line 5: the row is longer than the limit"),
+    "a field too many": (CLEAN + "7,1700000000,1.5,2.5,9\n", "line 5: it has 5 fields"),
     "line without a step": ('time,polyline\n1700000000,"[[1,2],[3,4]]"\n', "--step"),
     "other system": ("time,geom\n1700000000,SRID=3857;POINT(1 2)\n", "--crs EPSG:3857"),
 }
