@@ -3,20 +3,26 @@ export BUILD ?= build
 export VENV ?= build/venv
 PYTEST = TRAJVEIL_BUILD=$(BUILD) $(VENV)/bin/python -m pytest
 
-.PHONY: all demo test test-build sanitize races coverage fuzz lint bench deb wheel clean
+.PHONY: all programs duckdb demo test test-build sanitize races coverage fuzz lint bench deb wheel clean
 
-all:
-	@scripts/setup build parquet
+all: programs duckdb
+
+# Only Parquet needs it, and all else works where it cannot be fetched.
+duckdb:
+	-@scripts/fetch-duckdb $(BUILD)
+
+programs:
+	@scripts/setup build
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING >/dev/null
-	@cmake --build $(BUILD) --target programs parquet
+	@cmake --build $(BUILD) --target programs
 
-demo: all
+demo: programs
 	@rm -rf $(BUILD)/demo
 	$(BUILD)/trajveil simulate -o $(BUILD)/demo/city
 	$(BUILD)/trajveil publish $(BUILD)/demo/city/points.csv -o $(BUILD)/demo/release --state $(BUILD)/demo/state
 
-test-build:
-	@scripts/setup build parquet test
+test-build: duckdb
+	@scripts/setup build test
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DTRAJVEIL_TESTS=ON $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD)
 
@@ -49,16 +55,17 @@ bench: test-build
 	@scripts/setup bench
 	$(VENV)/bin/python -m bench $(ONLY)
 
-deb:
+deb: duckdb
 	@scripts/setup build package
-	cmake -S . -B $(BUILD)/deb -G Ninja --log-level=WARNING -DCMAKE_INSTALL_PREFIX=/usr
+	cmake -S . -B $(BUILD)/deb -G Ninja --log-level=WARNING -DCMAKE_INSTALL_PREFIX=/usr \
+	    -DTRAJVEIL_DUCKDB=$(abspath $(BUILD))
 	cmake --build $(BUILD)/deb
 	cpack --config $(BUILD)/deb/CPackConfig.cmake -B $(BUILD)/dist
 
-wheel:
+wheel: duckdb
 	@scripts/setup build package
 	@rm -rf $(BUILD)/wheel
-	$(VENV)/bin/python -m build --wheel --outdir $(BUILD)/wheel
+	$(VENV)/bin/python -m build --wheel --outdir $(BUILD)/wheel -Ccmake.define.TRAJVEIL_DUCKDB=$(abspath $(BUILD))
 	PATH=$(abspath $(VENV))/bin:$$PATH auditwheel repair --wheel-dir $(BUILD)/dist $(BUILD)/wheel/*.whl
 
 clean:

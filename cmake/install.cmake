@@ -55,7 +55,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "tzdata, wordnet-base, libgeos-c1v5")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13 | libarchive13t64, tzdata, wordnet-base, libgeos-c1v5")
 # These are loaded only when an input needs them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libproj-dev, libpq5")
 include(CPack)

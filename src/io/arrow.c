@@ -40,7 +40,8 @@ tv_status tv_open_arrow_table(tv_scope *scope, tv_arrow_table *table) {
     return TV_OK;
 }
 
-tv_status tv_next_arrow_batch(tv_scope *scope, const tv_arrow_table *table, struct ArrowArray **batch) {
+/* NULL at the end. The batch lives as long as `scope`. */
+static tv_status next_batch(tv_scope *scope, const tv_arrow_table *table, struct ArrowArray **batch) {
     TV_ALLOC(scope, *batch, 1);
     TV_TRY(check_stream(scope->ctx, table, table->stream->get_next(table->stream, *batch)));
     if (!(*batch)->release) return *batch = NULL, TV_OK;
@@ -78,7 +79,7 @@ static tv_status gather(tv_scope *scope, tv_arrow_table *table, reading_round *r
     size_t enough = table->rows_taken + (size_t)scope->ctx->threads * SLICES_PER_THREAD * ROWS_PER_SLICE;
     while (table->rows_taken < enough) {
         struct ArrowArray *batch;
-        TV_TRY(tv_next_arrow_batch(scope, table, &batch));
+        TV_TRY(next_batch(scope, table, &batch));
         if (!batch) return *ended = true, TV_OK;
         for (int64_t begin = 0; begin < batch->length; begin += ROWS_PER_SLICE)
             TV_PUSH(scope, round->slices,
@@ -142,7 +143,7 @@ tv_status tv_read_arrow_records(tv_scope *scope, const char *name, struct ArrowA
     for (;;) {
         TV_SCOPE(held, scope->ctx);
         struct ArrowArray *batch;
-        TV_TRY(tv_next_arrow_batch(held, &table, &batch));
+        TV_TRY(next_batch(held, &table, &batch));
         if (!batch) return TV_OK;
         TV_TRY(add_records(scope, &table, batch, &room, records));
     }

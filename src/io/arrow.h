@@ -14,7 +14,7 @@ tv_status tv_read_arrow(tv_context *ctx, const tv_source *source, const char *fo
 tv_status tv_read_arrow_records(tv_scope *scope, const char *name, struct ArrowArrayStream *stream,
                                 tv_records *records);
 
-/* ---- The steps, for a source that has a stream for each of its parts ---- */
+/* ---- The first steps, for a source that brings its batches by itself ---- */
 
 typedef struct {
     struct ArrowArrayStream *stream;
@@ -29,5 +29,3 @@ typedef struct {
 tv_status tv_open_arrow_table(tv_scope *scope, tv_arrow_table *table);
 tv_status tv_check_arrow_columns(tv_context *ctx, const tv_source *source, const tv_arrow_table *table,
                                  const tv_columns *columns);
-/* NULL at the end. The batch lives as long as `scope`. */
-tv_status tv_next_arrow_batch(tv_scope *scope, const tv_arrow_table *table, struct ArrowArray **batch);

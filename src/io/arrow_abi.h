@@ -5,9 +5,6 @@
 
 enum { TV_ARROW_NULLABLE = 2 };
 
-/* The guards are those of the specification, so that Arrow's own header can stand beside this one. */
-#ifndef ARROW_C_DATA_INTERFACE
-#define ARROW_C_DATA_INTERFACE
 struct ArrowSchema {
     const char *format, *name, *metadata;
     int64_t flags, n_children;
@@ -23,10 +20,7 @@ struct ArrowArray {
     void (*release)(struct ArrowArray *);
     void *private_data;
 };
-#endif
 
-#ifndef ARROW_C_STREAM_INTERFACE
-#define ARROW_C_STREAM_INTERFACE
 struct ArrowArrayStream {
     int (*get_schema)(struct ArrowArrayStream *, struct ArrowSchema *);
     int (*get_next)(struct ArrowArrayStream *, struct ArrowArray *);
@@ -34,4 +28,3 @@ struct ArrowArrayStream {
     void (*release)(struct ArrowArrayStream *);
     void *private_data;
 };
-#endif

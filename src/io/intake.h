@@ -76,7 +76,7 @@ tv_status tv_sink_add_batch(tv_sink *sink, tv_row_batch batch);
 /* Says that the coming rows are the source's part number `part`, where threads share one source. Parts that
  * are in order of time then need no sorting. Labels last until the next part. */
 tv_status tv_sink_continue_at(tv_sink *sink, size_t part);
-/* Counts a row that has no position. */
+/* Counts a row that has no position, or a fix that has no time. */
 void tv_sink_skip(tv_sink *sink);
 /* Counts a bad row. `line` starts at 1, and is 0 where there is no such thing. */
 void tv_sink_reject(tv_sink *sink, size_t line, const char *format, ...) TV_PRINTF(3);

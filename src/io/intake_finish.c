@@ -70,7 +70,7 @@ static tv_status judge_rows(const tv_intake *intake, const totals *all) {
     if (bad->count)
         tv_notice(ctx, "Skipped %zu bad row%s:%s", bad->count, bad->count == 1 ? "" : "s", list.bytes);
     if (all->sum.skipped)
-        tv_notice(ctx, "Skipped %zu row%s with no position.", all->sum.skipped,
+        tv_notice(ctx, "Skipped %zu row%s with no position or no time.", all->sum.skipped,
                   all->sum.skipped == 1 ? "" : "s");
     return TV_OK;
 }

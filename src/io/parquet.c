@@ -1,83 +1,59 @@
-/* Threads take row groups, and decode only the columns that have a role. */
+/* DuckDB decodes the columns that have a role on its threads, and calls us with each chunk of rows. */
 #include "io/parquet.h"
 
+#include <stdlib.h>
+#include <sys/mman.h>
+
 #include "base/json.h"
-#include "base/parallel.h"
 #include "io/arrow.h"
 #include "io/arrow_rows.h"
-#include "io/parquet_library.h"
+#include "io/duckdb.h"
 #include "io/text_row.h"
 #include "io/words.h"
+#include "io/write.h"
 
-enum { BYTES_AT_ONCE = 1 << 20, BYTES_PER_POINT = 16, ROWS_PER_PART = 1 << 10 };
-
-typedef struct {
-    tv_parquet_library call;
-    const char *name;
-    tv_parquet_file *handle;
-    tv_parquet_facts facts;
-} parquet;
+enum { BYTES_AT_ONCE = 1 << 20, ROWS_PER_PART = 1 << 10 };
 
 bool tv_is_parquet(tv_span head) {
     return tv_starts_with(head, "PAR1") && head.size > 4 && (unsigned char)head.bytes[4] < ' ';
 }
 
-static tv_status unreadable(tv_context *ctx, const parquet *file, const tv_parquet_error *error) {
-    return tv_fail(ctx, TV_FAILED, "%s: it is cut short or damaged, or not Parquet (%s)", file->name,
-                   error->text);
-}
-
 /* The index of a Parquet file is at its end, so one that comes as a stream is held whole. */
-static tv_status read_whole(tv_stream *stream, tv_text *bytes) {
-    for (size_t got = 1; got; bytes->size += got) {
-        char *room = tv_text_room(bytes, BYTES_AT_ONCE);
-        if (!room) return TV_FAILED;
-        TV_TRY(tv_stream_read(stream, room, BYTES_AT_ONCE, &got));
+static tv_status hold_in_memory(tv_scope *scope, tv_stream *stream, int *descriptor) {
+    *descriptor = memfd_create("parquet", MFD_CLOEXEC);
+    if (*descriptor < 0) return tv_out_of_memory(scope->ctx);
+    TV_TRY(tv_defer_close(scope, *descriptor));
+    for (tv_span more = {.size = 1}; more.size; tv_stream_skip(stream, more.size)) {
+        TV_TRY(tv_stream_peek(stream, BYTES_AT_ONCE, &more));
+        TV_TRY(tv_output_write(&(tv_output){scope->ctx, *descriptor, "to memory"}, more.bytes, more.size));
     }
     return TV_OK;
 }
 
-/* Runs of equal values take next to no room, so a small file can claim any number of rows. */
-static tv_status check_expansion(tv_stream *stream, const tv_parquet_facts *facts) {
+/* Runs of equal values take next to no room, so a small file can claim any number of rows. `geo` becomes
+ * GeoParquet's metadata, or NULL. */
+static tv_status survey(tv_duckdb *db, tv_stream *stream, const char **geo) {
+    struct ArrowArrayStream *rows;
+    tv_records facts;
+    TV_TRY(tv_duckdb_query(
+        db, &rows,
+        "SELECT least(coalesce(sum(greatest(total_uncompressed_size, 4 * row_group_num_rows)), 0), "
+        "1e18)::BIGINT, "
+        "(SELECT first(value) FROM parquet_kv_metadata('%s') WHERE key = 'geo') FROM parquet_metadata('%s')",
+        db->path, db->path));
+    TV_TRY(tv_read_arrow_records(db->scope, stream->name, rows, &facts));
+    *geo = facts.cells.items[1].size ? facts.cells.items[1].bytes : NULL;
     stream->expansion->packed += stream->file_size;
-    for (int group = 0; group < facts->group_count; group++)
-        TV_TRY(tv_count_unpacked(stream,
-                                 TV_MIN((size_t)facts->group_rows[group], SIZE_MAX >> 8) * BYTES_PER_POINT));
-    return tv_count_unpacked(stream, (size_t)facts->unpacked_bytes);
+    return tv_count_unpacked(stream, strtoull(facts.cells.items[0].bytes, NULL, 10));
 }
 
-static tv_status open_parquet(tv_scope *scope, tv_stream *stream, parquet *file) {
-    tv_text bytes = tv_text_new(scope);
-    tv_parquet_error error;
-    file->name = stream->name;
-    TV_TRY(tv_load_parquet(scope->ctx, &file->call));
-    if (stream->descriptor < 0) TV_TRY(read_whole(stream, &bytes));
-    if (!file->call.tv_parquet_open(stream->descriptor, bytes.bytes, bytes.size, &file->handle, &file->facts,
-                                    &error))
-        return unreadable(scope->ctx, file, &error);
-    TV_TRY(tv_defer(scope, file->call.tv_parquet_close, file->handle));
-    return check_expansion(stream, &file->facts);
-}
-
-static void release_stream(void *handle) {
-    struct ArrowArrayStream *stream = handle;
-    stream->release(stream);
-}
-
-typedef struct {
-    int first_group, group_count;
-    const int *columns; /* NULL is all */
-    size_t column_count;
-} selection;
-
-static tv_status open_stream(tv_scope *scope, const parquet *file, selection wanted, tv_arrow_table *table) {
-    tv_parquet_error error;
-    *table = (tv_arrow_table){.name = file->name};
-    TV_ALLOC(scope, table->stream, 1);
-    if (!file->call.tv_parquet_stream(file->handle, wanted.first_group, wanted.group_count, wanted.columns,
-                                      wanted.column_count, table->stream, &error))
-        return unreadable(scope->ctx, file, &error);
-    return tv_defer(scope, release_stream, table->stream);
+static tv_status open_parquet(tv_scope *scope, tv_stream *stream, tv_duckdb **db, const char **geo) {
+    int descriptor = stream->descriptor;
+    const char *trouble = tv_format(scope, "%s: it is cut short or damaged, or not Parquet", stream->name);
+    if (!trouble) return TV_FAILED;
+    if (descriptor < 0) TV_TRY(hold_in_memory(scope, stream, &descriptor));
+    TV_TRY(tv_duckdb_open(scope, descriptor, trouble, db));
+    return survey(*db, stream, geo);
 }
 
 /* ---- GeoParquet's metadata ---- */
@@ -123,28 +99,17 @@ static tv_status use_geo_metadata(tv_scope *scope, const char *text, const tv_ar
 
 /* ---- Rows ---- */
 
-/* With fewer groups than threads, several share one: each decodes a batch in turn, and converts it meanwhile.
- */
 typedef struct {
-    pthread_mutex_t lock;
-    tv_scope scope;
-    tv_arrow_table table; /* has no stream before its first batch */
-    size_t next_row;
-    bool ended;
-} row_group;
-
-typedef struct {
-    tv_context *ctx;
-    const parquet *file;
-    int chosen[TV_ROLE_COUNT];
+    tv_duckdb *db;
     tv_arrow_field fields[TV_ROLE_COUNT];
-    tv_columns columns; /* among the chosen */
+    tv_columns columns; /* among those that are read */
     tv_arrow_layout layout;
-    row_group *groups;
-    size_t threads_per_group;
+    atomic_int status;
 } reading;
 
-static void choose_columns(reading *work, const tv_arrow_table *table, const tv_columns *columns) {
+/* Lists the columns that have a role, by their numbers. */
+static void choose_columns(reading *work, const tv_arrow_table *table, const tv_columns *columns,
+                           tv_text *list) {
     size_t count = 0;
     work->columns = *columns;
     for (int column = 0; column < (int)table->count; column++) {
@@ -152,7 +117,7 @@ static void choose_columns(reading *work, const tv_arrow_table *table, const tv_
         for (int role = 0; role < TV_ROLE_COUNT; role++)
             if (columns->at[role] == column) work->columns.at[role] = (int)count, has_role = true;
         if (!has_role) continue;
-        work->chosen[count] = column;
+        tv_text_printf(list, "#%d, ", column + 1);
         work->fields[count++] = table->fields[column];
     }
     work->layout.columns = &work->columns;
@@ -160,81 +125,95 @@ static void choose_columns(reading *work, const tv_arrow_table *table, const tv_
     work->layout.field_count = count;
 }
 
-static tv_status take_slice(tv_scope *scope, const reading *work, size_t number, tv_arrow_slice *slice) {
-    row_group *group = &work->groups[number];
-    struct ArrowArray *batch;
-    if (!group->table.stream)
-        TV_TRY(open_stream(&group->scope, work->file,
-                           (selection){(int)number, 1, work->chosen, work->layout.field_count},
-                           &group->table));
-    TV_TRY(tv_next_arrow_batch(scope, &group->table, &batch));
-    if (!batch) return TV_OK;
-    *slice = (tv_arrow_slice){batch, batch->offset, (size_t)batch->length, group->next_row,
-                              group->next_row / ROWS_PER_PART};
-    group->next_row += slice->row_count;
-    return TV_OK;
-}
-
-static tv_status read_group(void *data, size_t task, size_t end, int worker) {
-    (void)end, (void)worker;
-    const reading *work = data;
-    size_t number = task / work->threads_per_group;
-    row_group *group = &work->groups[number];
-    for (;;) {
-        TV_SCOPE(scope, work->ctx);
-        tv_arrow_slice slice = {0};
-        pthread_mutex_lock(&group->lock);
-        tv_status status = tv_check_cancelled(work->ctx);
-        if (status == TV_OK && !group->ended && !tv_source_is_doomed(work->layout.source))
-            status = take_slice(scope, work, number, &slice);
-        if (!slice.batch) group->ended = true, tv_scope_release(&group->scope);
-        pthread_mutex_unlock(&group->lock);
-        if (!slice.batch) return status;
-        TV_TRY(tv_add_arrow_rows(work->ctx, &work->layout, slice));
-    }
-}
-
-static tv_status read_groups(tv_scope *scope, reading *work) {
-    const tv_parquet_facts *facts = &work->file->facts;
-    size_t count = (size_t)facts->group_count;
-    if (!count) return TV_OK;
-    TV_ALLOC(scope, work->groups, count);
-    for (size_t i = 0, rows = 0; i < count; rows += (size_t)facts->group_rows[i++])
-        work->groups[i] = (row_group){PTHREAD_MUTEX_INITIALIZER, tv_scope_new(scope->ctx), .next_row = rows};
-    work->threads_per_group = ((size_t)scope->ctx->threads + count - 1) / count;
-    tv_status status = tv_parallel(scope->ctx, count * work->threads_per_group, 1, read_group, work);
-    for (size_t i = 0; i < count; i++) tv_scope_release(&work->groups[i].scope);
+/* The chunk's last column numbers its rows. */
+static tv_status add_chunk(const reading *work, void *chunk) {
+    const tv_duckdb_library *call = &work->db->call;
+    tv_context *ctx = work->db->scope->ctx;
+    struct ArrowArray batch;
+    TV_TRY(tv_check_cancelled(ctx));
+    if (!tv_duckdb_to_arrow(work->db, chunk, &batch)) return tv_out_of_memory(ctx);
+    const uint64_t *numbers =
+        call->duckdb_vector_get_data(call->duckdb_data_chunk_get_vector(chunk, work->layout.field_count));
+    tv_arrow_slice slice = {&batch, 0, (size_t)batch.length, numbers[0], numbers[0] / ROWS_PER_PART};
+    tv_status status = tv_add_arrow_rows(ctx, &work->layout, slice);
+    batch.release(&batch);
     return status;
+}
+
+static void take_chunk(void *info, void *chunk, void *output) {
+    reading *work = tv_duckdb_data_of_scalar(info);
+    const tv_duckdb_library *call = &work->db->call;
+    memset(call->duckdb_vector_get_data(output), 0,
+           call->duckdb_data_chunk_get_size(chunk) * sizeof(int64_t));
+    tv_status status = add_chunk(work, chunk);
+    if (status != TV_OK) work->status = (int)status;
+    if (status == TV_OK && !tv_source_is_doomed(work->layout.source)) return;
+    work->db->stopped = true;
+    call->duckdb_scalar_function_set_error(info, "stopped");
+}
+
+static bool offer_function(reading *work) {
+    const tv_duckdb_library *call = &work->db->call;
+    void *function = call->duckdb_create_scalar_function();
+    void *any = call->duckdb_create_logical_type(DUCKDB_ANY),
+         *number = call->duckdb_create_logical_type(DUCKDB_BIGINT);
+    call->duckdb_scalar_function_set_name(function, "take");
+    call->duckdb_scalar_function_set_varargs(function, any);
+    call->duckdb_scalar_function_set_return_type(function, number);
+    call->duckdb_scalar_function_set_special_handling(function); /* it sees nulls too */
+    call->duckdb_scalar_function_set_volatile(function);
+    call->duckdb_scalar_function_set_extra_info(function, work, NULL);
+    call->duckdb_scalar_function_set_function(function, take_chunk);
+    bool taken = call->duckdb_register_scalar_function(work->db->connection, function) == 0;
+    call->duckdb_destroy_logical_type(&any);
+    call->duckdb_destroy_logical_type(&number);
+    call->duckdb_destroy_scalar_function(&function);
+    return taken;
+}
+
+static tv_status read_rows(tv_duckdb *db, const tv_source *source, const tv_arrow_table *table,
+                           const tv_columns *columns) {
+    reading *work;
+    tv_text list = tv_text_new(db->scope);
+    TV_ALLOC(db->scope, work, 1);
+    work->db = db;
+    work->layout.source = source;
+    choose_columns(work, table, columns, &list);
+    TV_TRY(tv_text_status(&list));
+    if (!offer_function(work)) return tv_out_of_memory(db->scope->ctx);
+    const char *query =
+        "SELECT max(take(%s #%zu)) FROM (SELECT *, file_row_number::BIGINT FROM read_parquet('%s'))";
+    TV_TRY(tv_duckdb_query(db, NULL, query, list.bytes, table->count + 1, db->path));
+    return (tv_status)atomic_load(&work->status);
 }
 
 tv_status tv_read_parquet(const tv_source *given, tv_stream *stream) {
     TV_SCOPE(scope, stream->scope->ctx);
     tv_source source = *given;
-    parquet file;
-    tv_arrow_table table;
+    tv_duckdb *db;
+    const char *geo;
+    tv_arrow_table table = {.name = source.name};
     tv_columns columns;
-    TV_TRY(open_parquet(scope, stream, &file));
-    TV_TRY(open_stream(scope, &file, (selection){0}, &table));
+    TV_TRY(open_parquet(scope, stream, &db, &geo));
+    TV_TRY(tv_duckdb_query(db, &table.stream, "FROM read_parquet('%s') LIMIT 0", db->path));
     TV_TRY(tv_open_arrow_table(scope, &table));
     TV_TRY(tv_find_columns(scope->ctx, source.settings->columns, table.names, table.count, &columns));
-    TV_TRY(use_geo_metadata(scope, file.facts.geo, &table, &columns, &source));
+    TV_TRY(use_geo_metadata(scope, geo, &table, &columns, &source));
     if (source.found && !(tv_has_position(&columns) && tv_has_role(&columns, TV_ROLE_TIME)))
         return tv_source_pass_over(&source, "it has no columns for a time and a position");
     TV_TRY(tv_check_arrow_columns(scope->ctx, &source, &table, &columns));
-    const char *format = tv_format(scope, "%sParquet%s%s", file.facts.geo ? "Geo" : "",
-                                   source.crs ? " in " : "", source.crs ? source.crs : "");
+    const char *format = tv_format(scope, "%sParquet%s%s", geo ? "Geo" : "", source.crs ? " in " : "",
+                                   source.crs ? source.crs : "");
     if (!format) return TV_FAILED;
     TV_TRY(tv_describe_columns(&source, scope->ctx, format, table.names, &columns));
-    reading work = {scope->ctx, &file, .layout = {&source}};
-    choose_columns(&work, &table, &columns);
-    return read_groups(scope, &work);
+    return read_rows(db, &source, &table, &columns);
 }
 
 tv_status tv_read_parquet_records(tv_scope *scope, tv_stream *stream, tv_records *records) {
     TV_SCOPE(scratch, scope->ctx);
-    parquet file;
-    tv_arrow_table table;
-    TV_TRY(open_parquet(scratch, stream, &file));
-    TV_TRY(open_stream(scratch, &file, (selection){0, file.facts.group_count}, &table));
-    return tv_read_arrow_records(scope, stream->name, table.stream, records);
+    tv_duckdb *db;
+    struct ArrowArrayStream *rows;
+    TV_TRY(open_parquet(scratch, stream, &db, &(const char *){NULL}));
+    TV_TRY(tv_duckdb_query(db, &rows, "FROM read_parquet('%s')", db->path));
+    return tv_read_arrow_records(scope, stream->name, rows, records);
 }
