@@ -63,6 +63,7 @@ static tv_status cluster(base_run *run, size_t t, tv_weighted_point *points) {
 
 /* Leaves the distinct routes first in run->routes, and fillers after them. */
 static tv_status list_routes(base_run *run, double *counts) {
+    require(run->people && run->timestamps, "there is nothing to list");
     tv_interner distinct = tv_interner_new(run->scope);
     for (size_t person = 0; person < run->people; person++) {
         uint32_t route;

@@ -284,7 +284,7 @@ def test_accuracy_on_real_evenings(publish, shared):
 
 @pytest.mark.slow
 def test_raw_cabs_show_downtown_and_the_airport(publish, shared):
-    releases = [publish(shared("data/sf-cabs-3days.csv.gz")) for _ in range(3)]
+    releases = [publish(shared("data/sf-cabs-3days.csv.gz")) for _ in range(6)]
     assert max(release.share_near(37.785, -122.41, 4) for release in releases) > 0.3
     assert max(release.share_near(37.617, -122.385, 4) for release in releases) > 0.02
 

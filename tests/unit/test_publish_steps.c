@@ -19,7 +19,7 @@ typedef struct {
 static tv_status record(const void *plan, const tv_day *day, tv_bins *bins) {
     for (const tv_sighting *at = day->at; at < day->at + day->count; at++) {
         ((const recorder *)plan)->north[at->timestamp] = at->y;
-        tv_add(bins, (size_t)lround(fabs(at->y) / 1000), 1.0 / (double)day->count);
+        tv_add(bins, (size_t)lroundf(fabsf(at->y) / 1000), 1.0 / (double)day->count);
     }
     return TV_OK;
 }

@@ -30,9 +30,9 @@ static void weigh(tv_clusters *clusters, const tv_density *density) {
 
 /* Also numbers the clusters district by district, so that routes with a near prefix are near in the list. */
 static tv_status find_districts(tv_context *ctx, tv_clusters *clusters) {
-    tv_weighted_point points[TV_MOST_CLUSTERS];
-    tv_xy centres[TV_MOST_DISTRICTS];
-    size_t district[TV_MOST_CLUSTERS], placed = 0;
+    tv_weighted_point points[TV_MOST_CLUSTERS] = {0};
+    tv_xy centres[TV_MOST_DISTRICTS] = {0};
+    size_t district[TV_MOST_CLUSTERS] = {0}, placed = 0;
     for (size_t c = 0; c < clusters->count; c++)
         points[c] = (tv_weighted_point){clusters->pooled[c], clusters->weight[c]};
     TV_TRY(tv_kmeans(ctx, points, clusters->count, 0, centres, &clusters->district_count));

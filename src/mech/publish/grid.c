@@ -266,10 +266,11 @@ tv_status tv_measure_density(tv_scope *scope, const tv_study *study, double part
     TV_PUSH(scratch, grid.estimates, (estimate){size});
     TV_TRY(split(&grid, 0, TOP_CELLS));
     grid.top_end = grid.nodes.count;
-    for (int level = 0; level < levels; level++) {
+    TV_TRY(measure_level(&grid, study, part, 1, 0));
+    emphasise_outskirts(&grid);
+    for (int level = 1; level < levels; level++) {
         size_t level_periods = level + 1 == levels ? density->period_count : 1;
-        if (level == 1) emphasise_outskirts(&grid);
-        if (level) TV_TRY(deepen(&grid, deviation * sqrt((double)level_periods), &kept));
+        TV_TRY(deepen(&grid, deviation * sqrt((double)level_periods), &kept));
         if (grid.first_leaf == grid.nodes.count) return TV_OK;
         TV_TRY(measure_level(&grid, study, part, level_periods, kept));
     }
