@@ -8,9 +8,12 @@ static tv_status add_whereabouts(const void *plan, const tv_unit *unit, tv_bins 
     const tv_degree_grid *grid = plan;
     tv_region edge = {.west = grid->west};
     size_t samples = TV_MIN(unit->track.count, (size_t)MOST_SAMPLES);
+    /* Fetched in a loop of their own, the samples' cache misses overlap. */
+    tv_position sampled[MOST_SAMPLES];
+    for (size_t i = 0; i < samples; i++)
+        sampled[i] = unit->track.position[samples < MOST_SAMPLES ? i : i * unit->track.count / MOST_SAMPLES];
     for (size_t i = 0; i < samples; i++) {
-        tv_position position =
-            unit->track.position[samples < MOST_SAMPLES ? i : i * unit->track.count / MOST_SAMPLES];
+        tv_position position = sampled[i];
         uint32_t column = tv_region_eastward(&edge, position.lon) / grid->cell_width;
         uint32_t row = ((uint32_t)position.lat - (uint32_t)grid->south) / grid->cell_height;
         if (position.lat >= grid->south && column < grid->columns && row < grid->rows)

@@ -175,10 +175,11 @@ static tv_status measure_level(tree *grid, const tv_study *study, double part, s
     for (size_t i = 0; i < grid->newest.count; i++) total += grid->newest.values[i];
     grid->scale = expected > 0 && total > expected && tv_is_gaussian(study) ? expected / total : 1;
     estimate *leaf = grid->estimates.items + grid->first_leaf;
-    for (size_t i = 0; i < grid->newest.count; i++) {
-        leaf[i % leaves].weight += grid->newest.values[i] * grid->scale;
-        leaf[i % leaves].variance += tv_square(grid->newest.deviation * grid->scale);
-    }
+    for (size_t period = 0; period < periods; period++)
+        for (size_t i = 0; i < leaves; i++) {
+            leaf[i].weight += grid->newest.values[period * leaves + i] * grid->scale;
+            leaf[i].variance += tv_square(grid->newest.deviation * grid->scale);
+        }
     return TV_OK;
 }
 
