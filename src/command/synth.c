@@ -38,11 +38,11 @@ static tv_status make_receipt(const tv_request *request, const tv_session *sessi
     TV_TRY(tv_json_own(request->scope, settings));
     json_t *results = json_pack(
         "{sI sI sI ss ss}", "trips", (json_int_t)made->trips.trip_count, "real_trips_estimated",
-        (json_int_t)made->real_trips, "detail_m", (json_int_t)(10 * ceil(made->detail / 10)), "how_to_read",
+        (json_int_t)made->real_trips, "detail_m", (json_int_t)made->detail, "how_to_read",
         "Every trip is invented. Together they follow noisy measurements of where, when, how far and how "
         "fast the real trips went. "
-        "Those had cells of about detail_m metres where most travel is, and wider ones elsewhere; anything "
-        "finer is a guess.",
+        "The detail is the size of the smallest features that were measured where most travel is. Quiet "
+        "places are coarser, and anything finer is a guess.",
         "dates",
         "No date was measured. Trips start in one stand-in week, from Monday 1 January 2001; only the local "
         "time of day, and weekday or weekend, mean anything.");
@@ -91,8 +91,8 @@ static tv_status run(tv_request *request, tv_result *result) {
     TV_TRY(make_receipt(request, session, &made, &receipt));
     TV_TRY(make_page_data(request, &made.trips, &data));
     tv_notice(request->ctx,
-              "Made %zu synthetic trip%s, true to the real ones down to about %.0f m where most travel is.",
-              made.trips.trip_count, made.trips.trip_count == 1 ? "" : "s", 10 * ceil(made.detail / 10));
+              "Made %zu synthetic trip%s, with detail down to about %.0f m where most travel is.",
+              made.trips.trip_count, made.trips.trip_count == 1 ? "" : "s", made.detail);
     return tv_result_finish_release(result, receipt, "synth", data);
 }
 

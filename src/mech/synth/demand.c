@@ -5,10 +5,11 @@
 enum { ZONES = 512, BALANCING_ROUNDS = 8, RANK_STEPS = 64 };
 static const double ZONE_FOCUS = 0.7;
 /* Before any evidence, the pull between two places falls with this power of their distance. */
-static const double DECAY = 1;
-/* The part of a pair's surprise that the opposite direction is expected to share. */
-static const double RETURNING = 0.5;
-static const double OWN_SPREAD = 0.3, SHARED_SPREAD = 0.25, WIDE_REACH = 5, NEAR_REACH = 2.5;
+static const double DECAY = 1.4;
+/* How far a pair's flow is expected to be off the model, alone and together with its neighbours. */
+static const double OWN_SPREAD = 0.3, SHARED_SPREAD = 0.25;
+/* Neighbours are sought at two distances, in radii of a zone. The opposite direction counts this much. */
+static const double WIDE_REACH = 5, NEAR_REACH = 2.5, RETURNING = 0.5;
 
 /* A small zone lies within one measured zone. */
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "mech/synth/evidence.h"
 
-enum { TV_PATH_MOST_POINTS = 15 };
+enum { TV_PATH_MOST_POINTS = 23 };
 
 typedef struct {
     size_t count;

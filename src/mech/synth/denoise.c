@@ -3,6 +3,8 @@
 static const double SPREADS[] = {0.15, 0.25, 0.4, 0.6, 0.85, 1.2, 1.7, 2.4, 3.3};
 /* The integral has one lump from 0 to NEAR_ZERO deviations, then NODES steps up to REACH from the value. */
 static const double NEAR_ZERO = 0.25, REACH = 4.5;
+/* In deviations; noise alone passes these about once in 500 times. */
+static const double CLEAR_LAPLACE = 3.6, CLEAR_GAUSSIAN = 2.9;
 enum { NODES = 18, MOST_CELLS_JUDGED = 400 };
 
 double tv_answer_total(const tv_answer *answer) {
@@ -79,6 +81,26 @@ void tv_denoise_shares(const tv_answer *answer, double *shares) {
     for (size_t i = 0; i < count; i++) shares[i] = even;
     tv_denoise(answer, shares);
     tv_make_shares(shares, count);
+}
+
+/* Of a bin and half of each neighbour, in deviations of such a sum. */
+static double standing_of(const tv_noisy *noisy, size_t bin) {
+    double beside =
+        (bin ? noisy->values[bin - 1] : 0) + (bin + 1 < noisy->count ? noisy->values[bin + 1] : 0);
+    return (noisy->values[bin] + beside / 2) / (sqrt(1.5) * noisy->deviation);
+}
+
+void tv_clear_shares(const tv_answer *answer, double *shares) {
+    const tv_noisy *noisy = &answer->noisy;
+    size_t peak = 0;
+    for (size_t i = 0; i < noisy->count; i++)
+        if (standing_of(noisy, i) > standing_of(noisy, peak)) peak = i;
+    double clear = answer->norm == TV_L1 ? CLEAR_LAPLACE : CLEAR_GAUSSIAN;
+    for (size_t i = 0; i < noisy->count; i++) {
+        bool near_peak = i + 1 >= peak && i <= peak + 1;
+        shares[i] = near_peak || standing_of(noisy, i) > clear ? fmax(noisy->values[i], 0) : 0;
+    }
+    tv_make_shares(shares, noisy->count);
 }
 
 double tv_quantile(const double *shares, size_t count, double rank) {

@@ -17,6 +17,10 @@ void tv_denoise(const tv_answer *answer, double *estimate);
 /* The same with no guess but an even one. The shares sum to 1. */
 void tv_denoise_shares(const tv_answer *answer, double *shares);
 
+/* For a histogram that is mostly empty: the shares of its peak, and of what else stands clear of the noise.
+ */
+void tv_clear_shares(const tv_answer *answer, double *shares);
+
 /* Scales values to a sum of 1, leaving none at 0. */
 void tv_make_shares(double *values, size_t count);
 /* The value below which `rank` of a histogram lies, counting each bin as 1 wide. */

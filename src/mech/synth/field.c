@@ -1,6 +1,9 @@
 #include "mech/synth/field.h"
 
-static const double AREA_POWER = 0.3, TAPER = 0.7;
+/* With no evidence, a pixel's mass goes with this power of its area: large pixels are large because little is
+ * known to lie there. */
+static const double AREA_POWER = 0.3;
+static const double TAPER = 0.6;
 
 void tv_field_normalise(tv_field *field) {
     double total = 0;

@@ -8,8 +8,11 @@
 #include "mech/synth/scatter.h"
 
 enum { FIRST_SAMPLE = 1500, LEAST_PART = 400 };
-/* Changes tried on each path of a sample of FIRST_SAMPLE. Larger samples get fewer, by this power of their size. */
+/* Changes tried on each path of a sample of FIRST_SAMPLE. Larger samples get fewer, by this power of their
+ * size. */
 static const double EFFORT = 260, EFFORT_DECAY = 0.75;
+/* Fewer paths than this take so little time that they get up to this many times the effort. */
+static const double QUICK_COUNT = 30000, MOST_SPARE = 2;
 static const double USUAL_TRIES = 12, LEAST_TRIES = 5, LEAST_SWEEPS = 2;
 /* Donors are at most this many paths away in the part's order. */
 enum { DONOR_REACH = 12 };
@@ -91,6 +94,7 @@ static tv_status sweep_part(void *data, size_t part, size_t end, int worker) {
             market.donors[d] = own.first + (tv_rng_below(&rng, 2) ? at + away : at + own.count - away) %
                                                own.count * own.stride;
         }
+        market.stranger = own.first + tv_rng_below(&rng, own.count) * own.stride;
         visit(work, &market, balances, own.first + at * own.stride);
     }
     return TV_OK;
@@ -137,6 +141,7 @@ tv_status tv_fit_paths(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng
     TV_ALLOC(scratch, work.balances, (size_t)(1 + ctx->threads) * work.goals.cell_count);
     TV_ALLOC(scratch, work.sums, work.goals.cell_count);
     TV_ALLOC(scratch, work.pressure, work.goals.cell_count);
+    double spare = TV_CLAMP(sqrt(QUICK_COUNT / (double)count), 1, MOST_SPARE);
     size_t first_stride = 1;
     while (count / (2 * first_stride) >= FIRST_SAMPLE) first_stride *= 2;
     for (work.stride = first_stride; work.stride; work.stride /= 2) {
@@ -144,7 +149,7 @@ tv_status tv_fit_paths(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng
         work.parts = TV_CLAMP(work.sample / LEAST_PART, 1, (size_t)ctx->threads);
         if (work.stride < first_stride) TV_TRY(tv_parallel(ctx, work.sample / 2, 0, lead_newcomers, &work));
         TV_TRY(count_sample(ctx, &work));
-        double effort = EFFORT * pow((double)work.sample / FIRST_SAMPLE, -EFFORT_DECAY);
+        double effort = EFFORT * spare * pow((double)work.sample / FIRST_SAMPLE, -EFFORT_DECAY);
         long sweeps = lround(fmax(effort / USUAL_TRIES, LEAST_SWEEPS));
         work.tries = (int)fmax(effort / (double)sweeps + 0.5, LEAST_TRIES);
         for (long s = 0; s < sweeps; s++) TV_TRY(sweep(ctx, &work));

@@ -3,17 +3,24 @@
 /* With the measured cells and the bearings, these must stay within the 16 bits of a place. */
 enum { MOST_FINE_CELLS = 36000 };
 
-static const double TRAVEL_FIRMNESS = 0.4, COARSE_FIRMNESS = 0.6, LENGTH_FIRMNESS = 10,
-                    DIRECTNESS_FIRMNESS = 0.2;
-static const double ENDS_FIRMNESS = 0.3, PAIRS_FIRMNESS = 0.3;
-static const double TOLERANCE = 1, FINER = 4, FINER_FOCUS = 0.8, FINER_STRETCH = 2;
-static const double BEARING_FIRMNESS = 0.4, TOLL_POWER = 0.25, TOLL = 0.3, PRESSURE = 0.3, LEAK = 0.07;
+/* The price of a cell that holds twice what it should. A path of median length through such cells pays it
+ * once. */
+static const double TRAVEL_FIRMNESS = 0.6, FINE_FIRMNESS = 0.6, BEARING_FIRMNESS = 0.4, LENGTH_FIRMNESS = 10;
+static const double DIRECTNESS_FIRMNESS = 0.3, ENDS_FIRMNESS = 0.3, PAIRS_FIRMNESS = 0.25;
+/* No length is worth a way across country, so what a path can earn by its outline stays below this. */
+static const double MOST_PRICE = 4;
+/* The fine goal cuts the field into this many times the measured cells, to keep what the inference adds. */
+static const double FINER = 3.5, FINER_FOCUS = 0.8, FINER_STRETCH = 2;
+static const double TOLL = 0.3, TOLL_POWER = 0.22;
+/* With each sweep, this much of a cell's excess is added to its pressure, and this much of that is forgotten.
+ */
+static const double PRESSURE = 0.27, LEAK = 0.07;
 
 /* Goals are set in the order of their numbers. */
 static tv_status set_goal(tv_scope *scope, tv_goals *goals, int number, tv_probe probe,
                           const uint16_t *cell_of, double firmness) {
     tv_goal *goal = &goals->items[number];
-    *goal = (tv_goal){probe, cell_of, goals->cell_count, NULL, firmness, TOLERANCE / probe.cell_count};
+    *goal = (tv_goal){probe, cell_of, goals->cell_count, NULL, firmness};
     goals->cell_count += probe.cell_count;
     TV_ALLOC(scope, goal->shares, probe.cell_count);
     return TV_OK;
@@ -102,8 +109,8 @@ tv_status tv_goals_new(tv_scope *scope, const tv_evidence *evidence, const tv_pa
     tv_cut cut = {(size_t)fmin(FINER * (double)measured->count, MOST_FINE_CELLS), TV_HEADINGS, FINER_FOCUS,
                   FINER_STRETCH};
     TV_TRY(tv_field_cut(scope, &evidence->travel, cut, rng, &finer));
-    TV_TRY(set_field(scope, goals, TV_GOAL_TRAVEL, measured, COARSE_FIRMNESS));
-    TV_TRY(set_field(scope, goals, TV_GOAL_FINE_TRAVEL, &finer, TRAVEL_FIRMNESS));
+    TV_TRY(set_field(scope, goals, TV_GOAL_TRAVEL, measured, TRAVEL_FIRMNESS));
+    TV_TRY(set_field(scope, goals, TV_GOAL_FINE_TRAVEL, &finer, FINE_FIRMNESS));
     TV_TRY(set_bearings(scope, goals));
     TV_TRY(set_curve(scope, goals, TV_GOAL_LENGTH, TV_PROBE_LENGTH, LENGTH_FIRMNESS));
     TV_TRY(set_curve(scope, goals, TV_GOAL_SPAN, TV_PROBE_SPAN, LENGTH_FIRMNESS));
@@ -144,17 +151,22 @@ void tv_footprint_add(const tv_goals *goals, const tv_footprint *footprint, floa
         balances[footprint->entries[i].cell].excess += times * footprint->entries[i].weight;
 }
 
-void tv_goals_settle(const tv_goals *goals, float *pressure, tv_balance *balances) {
-    for (const tv_goal *goal = goals->items; goal < goals->items + TV_GOALS; goal++) {
-        tv_balance *cells = balances + goal->first;
-        double total = 1e-9;
-        for (size_t c = 0; c < goal->probe.cell_count; c++) total += cells[c].excess;
-        for (size_t c = 0; c < goal->probe.cell_count; c++) {
-            double over = cells[c].excess / total - goal->shares[c];
-            float *lasting = &pressure[goal->first + c];
-            *lasting = (float)((1 - LEAK) * *lasting + PRESSURE * over);
-            cells[c] = (tv_balance){(float)((over + *lasting) * total),
-                                    (float)(goal->firmness / (total * (goal->shares[c] + goal->tolerance)))};
-        }
+static void settle_goal(const tv_goal *goal, float *pressure, tv_balance *cells) {
+    size_t count = goal->probe.cell_count;
+    double total = 1e-9, dearest = 0;
+    for (size_t c = 0; c < count; c++) total += cells[c].excess;
+    for (size_t c = 0; c < count; c++) {
+        double over = cells[c].excess / total - goal->shares[c],
+               stiffness = goal->firmness / (goal->shares[c] + 1 / (double)count);
+        pressure[c] = (float)((1 - LEAK) * pressure[c] + PRESSURE * over);
+        cells[c] = (tv_balance){(float)((over + pressure[c]) * total), (float)(stiffness / total)};
+        dearest = TV_MAX(dearest, -(over + pressure[c]) * stiffness);
     }
+    for (size_t c = 0; !goal->cell_of && dearest > MOST_PRICE && c < count; c++)
+        cells[c].stiffness *= (float)(MOST_PRICE / dearest);
+}
+
+void tv_goals_settle(const tv_goals *goals, float *pressure, tv_balance *balances) {
+    for (const tv_goal *goal = goals->items; goal < goals->items + TV_GOALS; goal++)
+        settle_goal(goal, pressure + goal->first, balances + goal->first);
 }

@@ -7,10 +7,9 @@
 typedef struct {
     tv_probe probe;
     const uint16_t *cell_of;
-    size_t first;     /* its cells' place among those of all goals */
-    double *shares;   /* wanted */
-    double firmness;  /* the price of holding twice as much as wanted */
-    double tolerance; /* a share too small to matter */
+    size_t first;    /* its cells' place among those of all goals */
+    double *shares;  /* wanted */
+    double firmness; /* the price of holding twice as much as wanted */
 } tv_goal;
 
 typedef struct {

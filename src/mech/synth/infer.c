@@ -2,11 +2,17 @@
 
 #include "mech/synth/ladder.h"
 
-static const double STEPS = 40, RATE = 0.08, MOMENTUM = 0.9, SOFTNESS = 1, SLACK_L1 = 0.03, SLACK_L2 = 0.12;
-static const double SHARED = 1.15, SHARED_WIDENING = 1.1, AXIS = 1, AXIS_WIDENING = 0.9, LEAD = 1, OWN = 0.1,
-                    OWN_WIDENING = 1;
-static const double E_SHARED = 1.35, E_WIDENING = 1, E_OWN = 0.25;
-enum { MOST_LADDERS = 7, STEPS_PER_CURVATURE = 4 };
+enum { STEPS = 40, STEPS_PER_CURVATURE = 4, MOST_LADDERS = 7 };
+/* The rate grows while the loss falls, and is cut when it rises. */
+static const double FIRST_RATE = 0.08, RATE_GAIN = 1.02, RATE_CUT = 0.7, MOMENTUM = 0.9;
+/* The relative error that a superseded map has beside its noise. */
+static const double SLACK_L1 = 0.03, SLACK_L2 = 0.12;
+
+/* The prior. Travel has a part that all headings share, one drawn out along each axis, and a small one for
+ * each heading. Ends have a shared part, and one each for origins and destinations. */
+static const tv_ladder_shape TRAVEL_SHARED = {0, 0, 1.15, 1.1}, TRAVEL_BY_AXIS = {0, 1, 1, 0.9},
+                             TRAVEL_BY_HEADING = {0, 1, 0.1, 1};
+static const tv_ladder_shape ENDS_SHARED = {0, 0, 1.35, 1}, ENDS_APART = {0, 0, 0.25, 1};
 
 /* The logarithm of the field is that of the guess plus these. */
 typedef struct {
@@ -38,13 +44,10 @@ static tv_status add_parts(tv_scope *scope, inference *work, int count, tv_ladde
 }
 
 static tv_status add_all_parts(tv_scope *scope, inference *work) {
-    if (work->field->layers == 2) {
-        TV_TRY(add_parts(scope, work, 1, (tv_ladder_shape){0, 0, E_SHARED, E_WIDENING}));
-        return add_parts(scope, work, 2, (tv_ladder_shape){0, 0, E_OWN, 1});
-    }
-    TV_TRY(add_parts(scope, work, 1, (tv_ladder_shape){0, 0, SHARED, SHARED_WIDENING}));
-    TV_TRY(add_parts(scope, work, 2, (tv_ladder_shape){0, (int)LEAD, AXIS, AXIS_WIDENING}));
-    return add_parts(scope, work, 4, (tv_ladder_shape){0, (int)LEAD, OWN, OWN_WIDENING});
+    bool of_ends = work->field->layers == 2;
+    TV_TRY(add_parts(scope, work, 1, of_ends ? ENDS_SHARED : TRAVEL_SHARED));
+    TV_TRY(add_parts(scope, work, 2, of_ends ? ENDS_APART : TRAVEL_BY_AXIS));
+    return of_ends ? TV_OK : add_parts(scope, work, 4, TRAVEL_BY_HEADING);
 }
 
 TV_VECTORISED static void add_raster(float *restrict sum, const float *restrict raster, size_t size) {
@@ -80,7 +83,8 @@ TV_VECTORISED static void spread_cells(const uint16_t *restrict cell_of, const f
     for (size_t i = 0; i < size; i++) by_place[i] += by_cell[cell_of[i]] * mass[i];
 }
 
-/* Laplace noise is judged by a rounded absolute value, since the field itself is uncertain too. */
+/* Gives the map's loss, and adds to the slope and the curvature. Laplace noise is judged by a rounded
+ * absolute value, since the field itself is uncertain too. */
 static double weigh_map(inference *work, const tv_map_answer *map, bool with_curvature) {
     const tv_noisy *noisy = &map->answer.noisy;
     tv_field_sum(work->field, &map->partition, work->sums);
@@ -91,8 +95,7 @@ static double weigh_map(inference *work, const tv_map_answer *map, bool with_cur
         double seen = noisy->values[c] / noisy->deviation, expected = total * work->sums[c],
                off = seen - expected;
         double trust = 1 / (1 + slack * slack * seen * seen), squared = trust * off * off;
-        double rounded = sqrt(squared + SOFTNESS * SOFTNESS),
-               weight = laplace ? trust * M_SQRT2 / rounded : trust;
+        double rounded = sqrt(squared + 1), weight = laplace ? trust * M_SQRT2 / rounded : trust;
         work->cell_slope[c] = (float)(total * weight * off);
         work->cell_curvature[c] = (float)(total * fmax(weight * fabs(off), fmax(weight, trust) * expected));
         loss += laplace ? M_SQRT2 * rounded : squared / 2;
@@ -120,9 +123,9 @@ static void take_step(inference *work, int step) {
     double loss = work->prior_loss;
     for (size_t m = 0; m < work->map_count; m++) loss += weigh_map(work, &work->maps[m], with_curvature);
     if (step && loss > work->loss)
-        work->run = 0, work->rate *= 0.7;
+        work->run = 0, work->rate *= RATE_CUT;
     else
-        work->run++, work->rate *= 1.02;
+        work->run++, work->rate *= RATE_GAIN;
     work->loss = loss, work->prior_loss = 0;
     for (part *p = work->parts; p < work->parts + work->part_count; p++) {
         if (with_curvature) {
@@ -137,7 +140,7 @@ static void take_step(inference *work, int step) {
 
 tv_status tv_infer_field(tv_context *ctx, const tv_map_answer *maps, size_t count, tv_field *field) {
     TV_SCOPE(scratch, ctx);
-    inference work = {maps, count, field, .rate = RATE};
+    inference work = {maps, count, field, .rate = FIRST_RATE};
     size_t size = tv_field_size(field), most_cells = 0;
     for (size_t m = 0; m < count; m++) most_cells = TV_MAX(most_cells, maps[m].partition.count);
     TV_ALLOC(scratch, work.guess, size);

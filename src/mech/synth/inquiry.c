@@ -7,7 +7,9 @@ static const double LEAST_LEFT = 0.2, LEFT_AT_ONE_TRIP = 2.5;
  */
 static const double CELLS_PER_TRIP = 30;
 /* Before they are measured, ends are taken to follow this power of the density of travel. */
-static const double ENDS_FOLLOW = 0.7, MEMORY = 0.35;
+static const double ENDS_FOLLOW = 0.7;
+/* Each inference starts from this power of the last one, which lets empty places get ever emptier. */
+static const double MEMORY = 0.35;
 
 static const char *const NAMES[TV_PROBE_KINDS] = {
     [TV_PROBE_TRAVEL] = "travel by place and heading",
@@ -44,12 +46,8 @@ void tv_ask(tv_inquiry *inquiry, tv_probe_kind kind, double part, size_t cells) 
 tv_status tv_ask_map(tv_inquiry *inquiry, tv_probe_kind kind, double part, tv_cut cut) {
     tv_partition pieces;
     TV_TRY(tv_field_cut(inquiry->scope, field_for(inquiry->evidence, kind), cut, &inquiry->rng, &pieces));
-    size_t each = kind == TV_PROBE_PAIRS      ? pieces.count
-                  : kind == TV_PROBE_START    ? TV_START_HOURS
-                  : kind == TV_PROBE_BEARINGS ? TV_BEARINGS
-                                              : 1;
     tv_finding *finding = &inquiry->asked[inquiry->asked_count];
-    tv_ask(inquiry, kind, part, pieces.count * each);
+    tv_ask(inquiry, kind, part, pieces.count * tv_cells_per_zone(kind, pieces.count));
     finding->partition = pieces;
     finding->probe.zone_count = (uint32_t)pieces.count;
     return TV_OK;
@@ -92,9 +90,12 @@ static tv_status write_plan(const tv_inquiry *inquiry, tv_text *bytes) {
     tv_synth_plan *plan = &inquiry->evidence->plan;
     tv_plan_append(bytes, plan, sizeof *plan);
     plan->question_count = inquiry->asked_count;
-    for (size_t q = 0; q < inquiry->asked_count; q++)
+    plan->follows_steps = false;
+    for (size_t q = 0; q < inquiry->asked_count; q++) {
         TV_TRY(
             plan_question(bytes->scope, inquiry->evidence, &inquiry->asked[q], bytes, &plan->questions[q]));
+        plan->follows_steps |= tv_probe_follows_steps(inquiry->asked[q].probe.kind);
+    }
     TV_TRY(tv_text_status(bytes));
     memcpy(bytes->bytes, plan, sizeof *plan);
     return TV_OK;

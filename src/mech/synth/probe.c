@@ -3,7 +3,7 @@
 /* A trip of middling length is followed in this many steps, and a long one in longer steps. */
 static const double USUAL_STEPS = 16, MOST_STEPS = 64;
 /* A trip gets its full weight in travel from this many median lengths on. */
-static const double FULL_LENGTH = 1;
+static const double FULL_LENGTH = 1.1;
 
 void tv_trace_outline(const tv_scales *scales, tv_line line, tv_trace *trace) {
     tv_xy first = line.points[0], last = line.points[line.count - 1], low = first, high = first;

@@ -119,6 +119,11 @@ typedef enum {
     TV_PROBE_KINDS,
 } tv_probe_kind;
 
+/* Of a probe that has a map. */
+static inline size_t tv_cells_per_zone(tv_probe_kind kind, size_t zones) {
+    if (kind == TV_PROBE_PAIRS) return zones;
+    return kind == TV_PROBE_START ? TV_START_HOURS : kind == TV_PROBE_BEARINGS ? TV_BEARINGS : 1;
+}
 static inline bool tv_probe_follows_steps(tv_probe_kind kind) {
     return kind == TV_PROBE_TRAVEL || kind == TV_PROBE_BEARINGS;
 }

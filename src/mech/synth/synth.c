@@ -10,6 +10,9 @@ enum { LEAST_FITTED = 2000 };
 /* A trip has a point at each corner, and between them about one a minute, up to this many. */
 enum { MOST_POINTS_BETWEEN = 40 };
 
+/* One cell alone is half noise. */
+enum { CELLS_PER_DETAIL = 2 };
+
 typedef struct {
     tv_scope *scope;
     const tv_synth_plan *plan;
@@ -72,7 +75,7 @@ static tv_status find_detail(tv_context *ctx, const tv_evidence *evidence, doubl
         mean += shares[c] * log((canvas->x.edge[box.high[0]] - canvas->x.edge[box.low[0]]) *
                                 (canvas->y.edge[box.high[1]] - canvas->y.edge[box.low[1]]));
     }
-    *detail = exp(mean / 2);
+    *detail = 10 * ceil(CELLS_PER_DETAIL * exp(mean / 2) / 10);
     return TV_OK;
 }
 

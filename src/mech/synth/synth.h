@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     tv_location location;
     double real_trips; /* a noisy estimate */
-    double detail;     /* in metres: the side of the cells in which half of the travel was measured */
+    double detail;     /* in metres: the smallest features that were measured, where most travel is */
     tv_table trips;    /* points and trips only, in no useful order */
 } tv_synthesis;
 

@@ -14,8 +14,7 @@ static bool trace_trip(const tv_synth_plan *plan, tv_track trip, tv_xy *points, 
     }
     if (count < 2) return false;
     tv_trace_outline(&plan->scales, (tv_line){points, count}, trace);
-    if (tv_probe_follows_steps(plan->questions[0].probe.kind) || plan->question_count > 1)
-        tv_trace_steps(&plan->scales, (tv_line){points, count}, trace);
+    if (plan->follows_steps) tv_trace_steps(&plan->scales, (tv_line){points, count}, trace);
     int64_t local = tv_to_local(&plan->zone, start);
     trace->start_hour = (int)(tv_time_of_day(local) / TV_HOUR) + (tv_weekday_of(local) >= SATURDAY ? 24 : 0);
     trace->seconds = fmax((double)(end - start) / TV_SECOND, 1);

@@ -20,7 +20,8 @@ typedef struct {
     tv_plane plane;
     tv_zone zone;
     tv_scales scales;
-    double full_trips; /* a unit with fewer trips weighs less */
+    double full_trips;  /* a unit with fewer trips weighs less */
+    bool follows_steps; /* whether any question does */
     size_t question_count;
     tv_question questions[TV_MOST_PROBES];
 } tv_synth_plan;

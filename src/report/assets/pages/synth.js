@@ -26,7 +26,7 @@ tv.page(
     const draw = (index) => {
       const [, from, to] = periods[index];
       const paths = data.paths.filter((_, i) => data.hours[i] % 24 >= from && data.hours[i] % 24 < to);
-      const opacity = Math.min(0.8, 6 / Math.sqrt(paths.length));
+      const opacity = Math.min(0.8, 4 / Math.sqrt(paths.length));
       map.draw({ lines: paths.map((path) => ({ path, width: 1, opacity })) });
     };
     tv.choice(section, { label: "Start", options: periods.map(([name]) => name), onChange: draw });
@@ -44,13 +44,15 @@ tv.page(
       xLabel: `Hour (${receipt.settings.time_zone})`,
     });
 
-    const usual = (values) => {
+    const chart = (parent, values, unit, xLabel) => {
       const most = quantile(values, 0.99);
-      return values.filter((value) => value <= most);
+      const samples = values.filter((value) => value <= most).map((value) => value / unit);
+      const weights = samples.map(() => receipt.results.trips / values.length);
+      tv.histogram(parent, { samples, weights, bins: 25, xLabel, yLabel: "Trips" });
     };
     const sizes = tv.section(main, "How far and how long", "The longest 1% are left out.");
     const [lengths, durations] = tv.columns(sizes, ["Length", "Duration"]);
-    tv.histogram(lengths, { samples: usual(data.metres).map((metres) => metres / 1000), xLabel: "Kilometres" });
-    tv.histogram(durations, { samples: usual(data.seconds).map((seconds) => seconds / 60), xLabel: "Minutes" });
+    chart(lengths, data.metres, 1000, "Kilometres");
+    chart(durations, data.seconds, 60, "Minutes");
   },
 );
