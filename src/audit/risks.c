@@ -3,11 +3,12 @@
  * search stops at a count that nothing can beat. */
 #include "audit/risks.h"
 
+#include "audit/pairs.h"
 #include "audit/witnesses.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 
-enum { QUICK_EFFORT = 100000, MOST_EFFORT = 30000000, EFFORT_OF_A_TEST = 8 };
+enum { USUAL_SEARCH = 30000, QUICK_EFFORT = 100000, MOST_EFFORT = 30000000, EFFORT_OF_A_TEST = 8 };
 
 typedef struct {
     uint32_t place, times;
@@ -24,6 +25,7 @@ typedef struct {
     const tv_dataset *dataset;
     tv_risk_settings settings;
     tv_visits visits;
+    tv_rarest_pair *pairs; /* of everyone; NULL where they are to be searched for */
     bool by_hour;
     favourites *favourites; /* only where not by hour */
     const size_t *people;
@@ -260,16 +262,28 @@ static tv_status attack(inquiry *shared, tv_risk_kind kind, size_t bound, uint32
     return TV_OK;
 }
 
+static tv_status attack_visits(inquiry *shared, uint32_t *fewest) {
+    if (shared->all->pairs) {
+        const tv_rarest_pair *pair = &shared->all->pairs[shared->person];
+        fewest[TV_RISK_UNIQUE_LOCATION] = pair->distinct, fewest[TV_RISK_LOCATION] = pair->with_repeats;
+        fewest[TV_RISK_SEQUENCE] = pair->in_order;
+        memcpy(shared->telling, pair->places, sizeof pair->places);
+        return TV_OK;
+    }
+    TV_TRY(attack(shared, TV_RISK_UNIQUE_LOCATION, shared->all->visits.people,
+                  &fewest[TV_RISK_UNIQUE_LOCATION]));
+    TV_TRY(attack(shared, TV_RISK_LOCATION, fewest[TV_RISK_UNIQUE_LOCATION], &fewest[TV_RISK_LOCATION]));
+    return attack(shared, TV_RISK_SEQUENCE, fewest[TV_RISK_LOCATION], &fewest[TV_RISK_SEQUENCE]);
+}
+
 static tv_status attack_places(inquiry *shared) {
     uint32_t *fewest = shared->risks->fewest;
-    size_t everyone = shared->all->visits.people;
-    TV_TRY(attack(shared, TV_RISK_HOME_WORK, everyone, &fewest[TV_RISK_HOME_WORK]));
-    TV_TRY(attack(shared, TV_RISK_UNIQUE_LOCATION, everyone, &fewest[TV_RISK_UNIQUE_LOCATION]));
+    TV_TRY(attack_visits(shared, fewest));
     for (tv_risk_kind kind = 0; kind < TV_RISK_COUNT; kind++)
-        if (kind == TV_RISK_LOCATION || counts_weights(kind))
+        if (counts_weights(kind))
             TV_TRY(attack(shared, kind, fewest[TV_RISK_UNIQUE_LOCATION], &fewest[kind]));
     fewest[TV_RISK_LOCATION_TIME] = fewest[TV_RISK_LOCATION];
-    return attack(shared, TV_RISK_SEQUENCE, fewest[TV_RISK_LOCATION], &fewest[TV_RISK_SEQUENCE]);
+    return attack(shared, TV_RISK_HOME_WORK, shared->all->visits.people, &fewest[TV_RISK_HOME_WORK]);
 }
 
 /* The attack on location and time is that on location, where each hour of a cell is a place. */
@@ -309,6 +323,10 @@ static favourites favourites_of(const tv_visitor *visitor) {
 static tv_status assess_by_place(assessment all, size_t count) {
     TV_SCOPE(scope, all.ctx);
     TV_TRY(tv_index_visits(scope, all.dataset, (tv_resolution){all.settings.cell}, NULL, &all.visits));
+    if (all.settings.known == 2 && tv_pairs_effort(&all.visits) < (double)count * USUAL_SEARCH) {
+        TV_ALLOC(scope, all.pairs, all.dataset->people);
+        TV_TRY(tv_find_rarest_pairs(all.ctx, &all.visits, all.pairs));
+    }
     TV_ALLOC(scope, all.favourites, all.dataset->people);
     for (size_t person = 0; person < all.dataset->people; person++)
         all.favourites[person] = favourites_of(&all.visits.visitors[person]);

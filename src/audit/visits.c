@@ -4,13 +4,7 @@
 #include "base/sort.h"
 
 /* A crowd of at least one person in this many is also kept as a set of bits. */
-enum {
-    SET_FROM_ONE_IN = 256,
-    FILTER_BITS = 1 << 18,
-    RECENT_KEYS = 1 << 12,
-    SHORT_LIST = 128,
-    CACHE_LINE = 64
-};
+enum { SET_FROM_ONE_IN = 256, FILTER_BITS = 1 << 18, RECENT_KEYS = 1 << 12 };
 
 typedef struct {
     tv_interner keys;
@@ -198,9 +192,6 @@ tv_status tv_index_visits(tv_scope *scope, const tv_dataset *dataset, tv_resolut
 tv_visit tv_visit_at(const tv_visitor *visitor, uint32_t place) {
     const tv_visit *visit = visitor->visits;
     if (!visitor->count) return (tv_visit){0};
-    /* A search waits for one cache line after another, so those of a short list are fetched at once. */
-    for (size_t i = 0; visitor->count <= SHORT_LIST && i < visitor->count; i += CACHE_LINE / sizeof *visit)
-        __builtin_prefetch(visit + i);
     for (size_t left = visitor->count; left > 1; left -= left / 2)
         visit += visit[left / 2].place <= place ? left / 2 : 0;
     return visit->place == place ? *visit : (tv_visit){0};
