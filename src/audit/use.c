@@ -66,6 +66,13 @@ static size_t zone_of(size_t cell) {
     return cell / TV_USE_SIDE / CELLS_PER_ZONE * TV_USE_ZONE_SIDE + cell % TV_USE_SIDE / CELLS_PER_ZONE;
 }
 
+/* One clock for the whole frame, and a whole number of hours from UTC, so that moving a trip or rounding its
+ * time down does not change its hour. */
+static int64_t hour_of(const tv_use_frame *frame, int64_t time) {
+    int64_t solar = time + lround(tv_degrees(frame->plane.origin.lon) / 15) * TV_HOUR;
+    return tv_time_of_day(frame->zone ? tv_to_local(frame->zone, time) : solar) / TV_HOUR;
+}
+
 void tv_use_add(tv_use *use, const tv_sketch *trip, double weight) {
     enum { LAST = TV_SKETCH_POINTS - 1 };
     for (size_t i = 0; i <= LAST; i += use->ends_only ? LAST : 1) {
@@ -80,10 +87,7 @@ void tv_use_add(tv_use *use, const tv_sketch *trip, double weight) {
     size_t length = TV_USE_LENGTHS - 1;
     while (metres < LENGTH_FROM[length]) length--;
     use->lengths[length] += weight;
-    /* One clock for the whole frame, so that moving a trip does not change its hour. */
-    if (trip->end != TV_NO_TIME)
-        use->hours[tv_time_of_day(tv_local_time(use->frame->zone, trip->end, use->frame->plane.origin)) /
-                   TV_HOUR] += weight;
+    if (trip->end != TV_NO_TIME) use->hours[hour_of(use->frame, trip->end)] += weight;
 }
 
 void tv_use_add_all(tv_use *use, const tv_sketches *trips) {
