@@ -35,7 +35,7 @@ static void combine(const tv_noisy_counts *noisy, const double *trend, size_t co
         double measured = noisy->people[r];
         double variance = fmax(1, scatter / size) * (trend[r] + 1), trust = variance / (variance + noise);
         beliefs[r] = (tv_belief){trend[r] + trust * (measured - trend[r]), trust * noise,
-                                 fmax(0, measured - noisy->margin), fmax(0, measured + noisy->margin)};
+                                 fmax(0, measured - noisy->margin), fmax(0, measured) + noisy->margin};
     }
 }
 

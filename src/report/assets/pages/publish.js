@@ -49,6 +49,8 @@ tv.page({ title: "Common routes", lead: "Where people are through the day, and w
   const backdrop = routes
     .filter((route) => route.count)
     .map((route) => ({ path: trace(route), color: tv.colors[4], opacity: 0.08, width: 1 }));
+  const visited = [...new Set(frames.flatMap(({ stops }) => [...stops.keys()]))];
+  const rings = visited.map((place) => ({ at: data.places[place], radius: 3, hollow: true, color: tv.colors[4] }));
   const arrow = ([key, count]) => ({
     path: key.split(" ").map((place) => data.places[place]),
     width: 0.5 + 5 * Math.sqrt(count / mostMoved),
@@ -66,7 +68,7 @@ tv.page({ title: "Common routes", lead: "Where people are through the day, and w
 
   function draw() {
     const lines = [...backdrop, ...[...frames[now].moves].map(arrow)];
-    const points = [...frames[now].stops].sort((a, b) => b[1] - a[1]).map(circle);
+    const points = [...rings, ...[...frames[now].stops].sort((a, b) => b[1] - a[1]).map(circle)];
     if (chosen) {
       const mark = { color: tv.colors[7], tip: describe(chosen) };
       lines.push({ ...mark, path: trace(chosen), width: 3, arrow: true });
@@ -91,6 +93,7 @@ tv.page({ title: "Common routes", lead: "Where people are through the day, and w
     { label: `${Units} here`, shape: "dot", color: tv.colors[1] },
     { label: "Moves to the next timestamp" },
     { label: "All routes", color: tv.colors[4], width: 1 },
+    { label: "All clusters", shape: "ring", color: tv.colors[4] },
     { label: "The chosen route", color: tv.colors[7] },
   ]);
 
