@@ -5,12 +5,13 @@
 #include "io/text_row.h"
 #include "io/words.h"
 
-enum { GENERAL_BATCHES_BETWEEN_TRIES = 16 };
+enum { GENERAL_BATCHES_BETWEEN_TRIES = 16, MOST_HEADERS_SOUGHT = 100000 };
 
 struct tv_csv_parser {
     tv_context *ctx;
     const tv_csv_layout *layout;
     tv_sink *sink;
+    size_t headers_sought;
     bool may_go_fast;
     int batches_until_try; /* a file whose rows are all unusual is not scanned twice */
 
@@ -73,6 +74,14 @@ static bool is_heading(const tv_csv_parser *parser, tv_role role) {
            tv_spans_equal(parser->record.fields.items[at], parser->layout->names[at]);
 }
 
+static bool repeats_header(const tv_csv_parser *parser) {
+    for (size_t i = 0; i < parser->layout->width; i++)
+        if (i == parser->record.fields.count ||
+            !tv_spans_equal(parser->record.fields.items[i], parser->layout->names[i]))
+            return false;
+    return true;
+}
+
 /* Files that were joined have their header again. If it differs, so may the rows after it. */
 static tv_status check_second_header(const tv_csv_parser *parser, size_t line, bool *is_header) {
     const tv_csv_layout *layout = parser->layout;
@@ -104,7 +113,10 @@ static tv_status is_no_row(tv_csv_parser *parser, size_t line, bool *ignored) {
     if (*ignored || has_time || !is_heading(parser, TV_ROLE_LAT)) return TV_OK;
     if (tv_starts_with(record->fields.items[0], "\xef\xbb\xbf"))
         record->fields.items[0] = tv_span_after(record->fields.items[0], 3);
-    if (record->fields.count > 1) TV_TRY(check_second_header(parser, line, ignored));
+    *ignored = repeats_header(parser);
+    /* Recognising names is slow, and a file of nothing but words is refused anyway. */
+    if (!*ignored && parser->headers_sought++ < MOST_HEADERS_SOUGHT)
+        TV_TRY(check_second_header(parser, line, ignored));
     int lat = layout->columns.at[TV_ROLE_LAT];
     bool gives_units = line == layout->first_line && lat != TV_NO_COLUMN &&
                        (size_t)lat < record->fields.count && !tv_is_missing(record->fields.items[lat]);

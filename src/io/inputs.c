@@ -10,6 +10,7 @@
 #include "io/file.h"
 #include "io/person_rule.h"
 #include "io/postgres.h"
+#include "io/words.h"
 
 enum { LARGE_FILE = 1 << 20, FILES_PER_REPORT = 256 };
 
@@ -162,6 +163,28 @@ tv_status tv_read_inputs(tv_context *ctx, const tv_read_settings *settings, cons
     return tv_parallel(ctx, small.files.count, 1, read_small, &small);
 }
 
+/* Moves on to the first file in an archive that can hold a list, such as the KML in a KMZ. */
+static tv_status enter_archive(tv_scope *scope, tv_stream **stream) {
+    tv_span head;
+    tv_archive *archive;
+    const char *name = (*stream)->name;
+    TV_TRY(tv_stream_peek(*stream, TV_HEAD_BYTES, &head));
+    if (tv_archive_kind_of(head) == TV_NO_ARCHIVE) return TV_OK;
+    TV_TRY(tv_archive_open(scope, *stream, tv_archive_kind_of(head), &archive));
+    for (tv_entry entry;;) {
+        TV_TRY(tv_archive_next(archive, &entry));
+        if (!entry.path)
+            return tv_fail(scope->ctx, TV_FAILED,
+                           "%s: it holds no list of places or friends; give that as CSV", name);
+        if (!entry.is_file || strstr(entry.path, "__MACOSX/") ||
+            tv_word_index(tv_extension_of(entry.path), "csv tsv kml gpx geojson parquet ") < 0)
+            continue;
+        TV_TRY(tv_stream_wrap(stream, tv_archive_pull, archive));
+        (*stream)->name = tv_format(scope, "%s/%s", name, entry.path);
+        return (*stream)->name ? tv_stream_unpack(stream) : TV_FAILED;
+    }
+}
+
 tv_status tv_read_records(tv_scope *scope, const tv_read_settings *settings, const char *path,
                           tv_records *records) {
     tv_stream *stream;
@@ -170,6 +193,7 @@ tv_status tv_read_records(tv_scope *scope, const tv_read_settings *settings, con
     if (table) return tv_read_arrow_records(scope, path, table, records);
     TV_TRY(tv_stream_open(scope, path, &stream));
     TV_TRY(tv_stream_unpack(&stream));
+    TV_TRY(enter_archive(scope, &stream));
     TV_TRY(tv_choose_format(NULL, settings->encoding, &stream, &format));
     if (!format) format = tv_default_format();
     if (format->read_records) return format->read_records(scope, stream, records);

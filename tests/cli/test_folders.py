@@ -214,3 +214,9 @@ def test_nesting_has_a_limit(trajveil, save, people):
     save({"three.zip": content, "four.zip": zipped({"a.zip": content})})
     assert people("three.zip") == {"all": 2}
     assert "limit for nesting" in trajveil("inspect", "four.zip", code=1).stderr
+
+
+def test_a_list_of_friends_may_be_in_an_archive(trajveil, save):
+    friends = zipped({"README.md": b"Pairs.\n", "friends.csv": b"user_a,user_b\nann,bob\n"})
+    save({"in/ann/a.csv": track(0), "in/bob/a.csv": track(0), "friends.zip": friends})
+    assert "1 used" in trajveil("mask", "in", "--friends", "friends.zip", "-o", "out").stderr
