@@ -64,7 +64,18 @@ def gateway_on(places: Places, folder: Path, *options: object) -> Iterator[Gatew
     with ExitStack() as stack:
         provider = Provider(places)
         stack.callback(provider.stop)
-        gateway = Gateway(TRAJVEIL, folder, "--provider", provider.url, "--places", places.path, *options)
+        # The provider is a Python mock, which a busy machine can starve.
+        gateway = Gateway(
+            TRAJVEIL,
+            folder,
+            "--provider",
+            provider.url,
+            "--timeout",
+            "5min",
+            "--places",
+            places.path,
+            *options,
+        )
         stack.callback(gateway.stop)
         try:
             yield gateway

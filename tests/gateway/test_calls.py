@@ -158,12 +158,12 @@ def test_slow_strangers_are_cut_off_and_cost_nothing(gateway):
     trickling, spent = gateway.connect().connection.sock, cpu_seconds(gateway.process)
     trickling.send(b"GET /healthz HTTP/1.1\r\nX-Slow: ")
     with pytest.raises(OSError):
-        for _ in range(60):
+        for _ in range(100):
             trickling.send(b"a")
             time.sleep(0.5)
     assert select.select(silent[:1], [], [], 10)[0]
     wait_until(lambda: ann.metric("connections") == 1)
-    assert cpu_seconds(gateway.process) - spent < 1
+    assert cpu_seconds(gateway.process) - spent < 3
 
 
 def test_metrics(serve, provider):

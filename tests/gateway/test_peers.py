@@ -6,6 +6,7 @@ import socket
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from exactness import check_exact, questions
 
@@ -73,9 +74,9 @@ def pygeoapi(tmp_path, cleanup):
 
 def test_new_york_through_pygeoapi(pygeoapi, serve, shared, tmp_path):
     places = Places(shared("data/nyc-places.csv"))
-    client = serve("--provider", pygeoapi(places, "pygeoapi_places.KeptInMemory", 50)).enroll("ann")
     # Far questions come last: they fetch the whole city, after which none would need the provider.
     asked = sorted(questions(places, 1000), key=lambda question: reach_of(places, question))
+    client = serve("--provider", pygeoapi(places, "pygeoapi_places.KeptInMemory", 50)).enroll("ann")
     check_exact(client, places, asked)
     assert (tmp_path / "pygeoapi.log").read_text().count("offset=") > 300
 
@@ -84,7 +85,7 @@ def reach_of(places, question):
     distances = places.distances(question["lat"], question["lon"])
     if "category" in question:
         distances = distances[places.category == question["category"]]
-    last = sorted(distances)[question.get("nearest", 1) - 1 :][:1] or [float("inf")]
+    last = np.append(np.sort(distances)[question.get("nearest", 1) - 1 :], np.inf)
     return question.get("radius_m") or min(last[0], question.get("within_m", float("inf")))
 
 

@@ -7,7 +7,7 @@
 #include "server/http/listener.h"
 
 /* A request must arrive whole this soon after the connection opens, or after the reply before it. */
-#define GW_STRANGER_TIME (15 * TV_SECOND)
+#define GW_STRANGER_TIME (30 * TV_SECOND)
 #define GW_CLIENT_TIME (75 * TV_SECOND)
 
 struct gw_listener {
