@@ -87,6 +87,12 @@ bool tv_name_is_among(tv_span name, const char *words) {
     return is_among(plain_name(name, plain), words);
 }
 
+bool tv_names_a_person(tv_span name) {
+    for (int rank = 0; rank < DOUBTFUL_USER_RANK; rank++)
+        if (tv_name_is_among(name, claims[TV_ROLE_USER][rank])) return true;
+    return false;
+}
+
 /* By its exact name, then in any letter case, then by its number from 1. */
 static int column_called(tv_span wanted, const tv_span *names, size_t count) {
     for (size_t i = 0; i < count; i++)

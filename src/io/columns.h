@@ -49,6 +49,8 @@ enum { TV_NEEDS_TIME = 1, TV_NEEDS_POSITION = 2 };
 tv_status tv_check_columns(tv_context *ctx, const char *source, const tv_span *names, size_t count,
                            const tv_columns *columns, unsigned needs);
 
+/* Whether a column of this name would be the person's beyond doubt. */
+bool tv_names_a_person(tv_span name);
 /* The role's name in --columns. */
 const char *tv_role_name(tv_role role);
 /* Whether `name` is among `words`, which are in lower case with a space after each. Letter case, punctuation

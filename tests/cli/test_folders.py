@@ -141,6 +141,19 @@ def test_a_person_column_holds_across_files_and_folders(save, people):
     assert people("in") == people("in", "--person-per-file") == {"ann": 3}
 
 
+def test_partitions_by_anything_but_the_person_are_not_people(save, people):
+    save(
+        {
+            f"in/day={day}/user_id={user}/part.csv": track(10 * day)
+            for day in (1, 2)
+            for user in ("ann", "bob")
+        }
+    )
+    save({f"days/day={day}/part.csv": track(10 * day) for day in (1, 2)})
+    assert people("in") == {"ann": 4, "bob": 4}
+    assert people("days") == {"all": 4}
+
+
 def test_the_folders_of_one_export_are_one_person(save, people):
     export = {"Fit/a.csv": track(0), "Semantic Location History/2023/a.csv": track(10)}
     export["Semantic Location History/2024/a.csv"] = track(20)
@@ -148,6 +161,8 @@ def test_the_folders_of_one_export_are_one_person(save, people):
     assert people("in") == people("in", "--person-per-file") == {"ann": 6}
     assert people("in/ann") == people("in/ann/Takeout") == people("export.zip") == {"all": 6}
     assert people("in/ann/Takeout/Semantic Location History") == {"all": 4}
+    save({f"renamed/{year}/{year}_MAY.json": track(year) for year in (2023, 2024)})
+    assert people("renamed", "--format", "csv") == {"all": 4}
 
 
 @pytest.mark.parametrize("name", ["in.zip", "in.tgz"])

@@ -4,7 +4,9 @@ import bz2
 import csv
 import gzip
 import io
+import json
 import lzma
+import os
 import random
 import subprocess
 from datetime import UTC, datetime, timedelta
@@ -344,3 +346,18 @@ def test_large_untidy_files_agree_with_a_plain_reading(trajveil, seed):
     people = {user: place for place, user in enumerate(dict.fromkeys(row[0] for row in rows))}
     order = [(people[user], starts[user, trip], len(trip), trip, time) for user, trip, time, *_ in rows]
     assert order == sorted(set(order))
+
+
+@pytest.mark.slow
+def test_a_csv_of_two_and_a_half_gigabytes_needs_less_memory_than_its_size(trajveil):
+    moment = "".join(f"{person},@,37.751570,-122.393940\n" for person in range(10_000)).encode()
+    process = trajveil.start("inspect", "-", "--json", "--threads", 4, stdin=subprocess.PIPE)
+    size = process.stdin.write(b"user,time,lat,lon\n")
+    for second in range(5400):
+        time = datetime.fromtimestamp(1700000000 + second, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        size += process.stdin.write(moment.replace(b"@", time.encode()))
+    process.stdin.close()
+    points = json.load(process.stdout)["points"]
+    peak = os.wait4(process.pid, 0)[2].ru_maxrss * 1024
+    assert points == 54_000_000
+    assert peak < 32 * points + 64e6 < 2.5e9 < size
