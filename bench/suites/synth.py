@@ -6,7 +6,20 @@ from pathlib import Path
 from bench import harness
 
 SAN_FRANCISCO, PORTO = "-122.52,37.60,-122.35,37.82", "-8.72,41.10,-8.53,41.26"
-MEASURES = ("spatial", "density", "flow", "ends", "od", "route", "length", "span", "range", "pattern", "hour", "duration")
+MEASURES = (
+    "spatial",
+    "density",
+    "flow",
+    "ends",
+    "od",
+    "route",
+    "length",
+    "span",
+    "range",
+    "pattern",
+    "hour",
+    "duration",
+)
 EPSILONS = (0.1, 0.3, 1, 3, 10)
 RUNS = 3
 
@@ -46,7 +59,10 @@ def accuracy() -> None:
 def curve() -> None:
     harness.header("input", "unit", *(f"epsilon {epsilon}" for epsilon in EPSILONS))
     real = harness.unpacked("sf-trips-20k")
-    for unit, options in [("trip, delta 0", as_peers(SAN_FRANCISCO)), ("person", ("--region", SAN_FRANCISCO))]:
+    for unit, options in [
+        ("trip, delta 0", as_peers(SAN_FRANCISCO)),
+        ("person", ("--region", SAN_FRANCISCO)),
+    ]:
         found = [errors(real, *options, "--epsilon", epsilon) for epsilon in EPSILONS]
         harness.row("sf-trips-20k", unit, *(each["spatial"] if each else "refused" for each in found))
 

@@ -63,7 +63,9 @@ def offsets(points, centre):
 def score(trajveil, shared):
     def of(real):
         command = [sys.executable, shared("tools/score_trips.py"), real, "out/trips.csv", "--json"]
-        return json.loads(subprocess.run(command, cwd=trajveil.folder, check=True, capture_output=True).stdout)
+        return json.loads(
+            subprocess.run(command, cwd=trajveil.folder, check=True, capture_output=True).stdout
+        )
 
     return of
 
@@ -97,7 +99,9 @@ def test_a_release_from_raw_tracks_is_whole(trajveil, city, open_page):
 def test_trips_keep_to_the_street_its_direction_and_its_speed(trajveil, centre, delta):
     points = synthesize(trajveil, commutes(8000, centre), "--delta", delta, "--count", 2000)
     north, east = offsets(points, centre)
-    on_street = (north.abs() < 300) & east.between(-300, 4300) | ((east - 4000).abs() < 300) & north.between(-300, 3300)
+    on_street = (north.abs() < 300) & east.between(-300, 4300) | ((east - 4000).abs() < 300) & north.between(
+        -300, 3300
+    )
     assert on_street.mean() > 0.85
     trips = points.assign(north=north, east=east).groupby("trip")
     first, last = trips.first(), trips.last()
@@ -180,7 +184,11 @@ def test_the_loss_over_many_runs_stays_within_epsilon(tool, variant, leaks):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "region", "most"),
-    [("sf-trips-20k", SAN_FRANCISCO, 0.14), ("sf-trips-100k", SAN_FRANCISCO, 0.08), ("porto-trips", PORTO, 0.24)],
+    [
+        ("sf-trips-20k", SAN_FRANCISCO, 0.14),
+        ("sf-trips-100k", SAN_FRANCISCO, 0.08),
+        ("porto-trips", PORTO, 0.24),
+    ],
 )
 def test_every_measure_beats_the_best_peer(trajveil, shared, score, name, region, most):
     real, runs = shared(f"data/{name}.csv.gz"), []

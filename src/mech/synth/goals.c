@@ -6,10 +6,11 @@ enum { MOST_FINE_CELLS = 36000 };
 /* The price of a cell that holds twice what it should. A path of median length through such cells pays it
  * once. */
 static const double TRAVEL_FIRMNESS = 0.6, FINE_FIRMNESS = 0.6, BEARING_FIRMNESS = 0.4, LENGTH_FIRMNESS = 10;
-static const double DIRECTNESS_FIRMNESS = 0.3, ENDS_FIRMNESS = 0.3, PAIRS_FIRMNESS = 0.25;
+static const double DIRECTNESS_FIRMNESS = 0.3, ENDS_FIRMNESS = 0.6, PAIRS_FIRMNESS = 0.25;
 /* No length is worth a way across country, so what a path can earn by its outline stays below this. */
 static const double MOST_PRICE = 4;
-/* The fine goal cuts the field into this many times the measured cells, to keep what the inference adds. */
+/* The goals of fine travel and of ends cut their field into this many times the measured cells, to keep what
+ * the inference adds. */
 static const double FINER = 3.5, FINER_FOCUS = 0.8, FINER_STRETCH = 2;
 static const double TOLL = 0.3, TOLL_POWER = 0.22;
 /* With each sweep, this much of a cell's excess is added to its pressure, and this much of that is forgotten.
@@ -115,7 +116,11 @@ tv_status tv_goals_new(tv_scope *scope, const tv_evidence *evidence, const tv_pa
     TV_TRY(set_curve(scope, goals, TV_GOAL_LENGTH, TV_PROBE_LENGTH, LENGTH_FIRMNESS));
     TV_TRY(set_curve(scope, goals, TV_GOAL_SPAN, TV_PROBE_SPAN, LENGTH_FIRMNESS));
     TV_TRY(set_curve(scope, goals, TV_GOAL_DIRECTNESS, TV_PROBE_DIRECTNESS, DIRECTNESS_FIRMNESS));
-    TV_TRY(set_field(scope, goals, TV_GOAL_ENDS, &evidence->latest[TV_PROBE_ENDS].partition, ENDS_FIRMNESS));
+    cut = (tv_cut){
+        (size_t)fmin(FINER * (double)evidence->latest[TV_PROBE_ENDS].partition.count, MOST_FINE_CELLS),
+        TV_TRIP_ENDS, FINER_FOCUS, 1};
+    TV_TRY(tv_field_cut(scope, &evidence->ends, cut, rng, &finer));
+    TV_TRY(set_field(scope, goals, TV_GOAL_ENDS, &finer, ENDS_FIRMNESS));
     TV_TRY(set_pairs(scope, goals, paths, count));
     return list_places(scope, goals);
 }

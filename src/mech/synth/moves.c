@@ -1,7 +1,7 @@
 #include "mech/synth/moves.h"
 
 /* How far a corner moves, for the room that it has; and an end, for the median length. */
-static const double REACH = 0.5, END_REACH = 0.22;
+static const double REACH = 0.5, END_REACH = 0.15;
 
 static const tv_canvas *canvas_of(const tv_market *market) {
     return market->goals->evidence->travel.canvas;
