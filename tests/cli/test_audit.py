@@ -119,7 +119,7 @@ def test_a_colleagues_file_is_read_as_the_input_is_or_by_its_own_header(judge, t
 
 @pytest.mark.parametrize("mechanism", ["publish", "synth", "flows"])
 def test_private_releases_pass_until_true_trips_are_put_in_them(judge, trajveil, points, halves, mechanism):
-    trajveil(mechanism, points, "-o", "release")
+    trajveil(mechanism, points, "-o", "release", "--epsilon", 2)
     judge("release", "ok")
     table = next((trajveil.folder / "release").glob("*.csv"))
     if mechanism == "synth":

@@ -191,8 +191,8 @@ def test_help_with_epsilon_spends_nothing_and_is_about_right(trajveil, city):
     errors = [row["by_person"]["flows"] for row in outlook["rows"]]
     assert errors == sorted(errors, reverse=True) and errors[0] > 5 * errors[-1]
     assert all(row["by_trip"]["flows"] < row["by_person"]["flows"] for row in outlook["rows"])
-    trajveil("flows", city / "points.csv", "-o", "flows", "--cell", "500m")
+    trajveil("flows", city / "points.csv", "-o", "flows", "--cell", "1200m", "--epsilon", 3)
     measured = (
         1 - trajveil.json("audit", city / "points.csv", "--release", "flows")["release"]["use"]["flows"]
     )
-    assert outlook["rows"][2]["epsilon"] == 1 and errors[2] / 3 < measured < 2 * errors[2]
+    assert outlook["rows"][3]["epsilon"] == 3 and errors[3] / 3 < measured < 2 * errors[3]
