@@ -8,12 +8,13 @@
 #include "io/library.h"
 #include "io/words.h"
 
-#define FUNCTIONS(X)                                                                                         \
-    X(PQconninfoParse)                                                                                       \
-    X(PQconninfoFree)                                                                                        \
-    X(PQconnectdbParams) X(PQstatus) X(PQerrorMessage) X(PQfinish) X(PQsetNoticeProcessor) X(PQsendQuery)    \
-        X(PQsendQueryParams) X(PQsocket) X(PQconsumeInput) X(PQisBusy) X(PQgetResult) X(PQresultStatus)      \
-            X(PQresultErrorField) X(PQclear) X(PQgetCopyData) X(PQfreemem)
+// clang-format off
+#define FUNCTIONS(X) \
+    X(PQconninfoParse) X(PQconninfoFree) X(PQconnectdbParams) X(PQstatus) X(PQerrorMessage) \
+    X(PQfinish) X(PQsetNoticeProcessor) X(PQsendQuery) X(PQsendQueryParams) X(PQsocket) \
+    X(PQconsumeInput) X(PQisBusy) X(PQgetResult) X(PQresultStatus) X(PQresultErrorField) \
+    X(PQclear) X(PQgetCopyData) X(PQfreemem)
+// clang-format on
 TV_DECLARE_LIBRARY(pq_library, FUNCTIONS);
 
 enum { CANCEL_CHECK_MS = 100 };

@@ -161,7 +161,7 @@ def test_the_folders_of_one_export_are_one_person(save, people):
     assert people("in") == people("in", "--person-per-file") == {"ann": 6}
     assert people("in/ann") == people("in/ann/Takeout") == people("export.zip") == {"all": 6}
     assert people("in/ann/Takeout/Semantic Location History") == {"all": 4}
-    save({f"renamed/{year}/{year}_MAY.json": track(year) for year in (2023, 2024)})
+    save({f"renamed/{year}/{year}_MAY.json": track(10 * year) for year in (2023, 2024)})
     assert people("renamed", "--format", "csv") == {"all": 4}
 
 
