@@ -111,7 +111,8 @@ tv_status gw_shelf_close(gw_shelf *shelf) {
 }
 
 tv_status gw_shelf_of_places(tv_scope *scope, const tv_places *places, gw_shelf *shelf) {
-    *shelf = gw_shelf_new(scope, (tv_region){0});
+    *shelf =
+        gw_shelf_new(scope, (tv_region){-TV_HALF_TURN, -TV_HALF_TURN / 2, TV_HALF_TURN, TV_HALF_TURN / 2});
     for (const tv_place *place = places->items; place < places->items + places->count; place++) {
         tv_span category = places->category_count ? places->categories[place->category] : (tv_span){0};
         TV_TRY(gw_shelf_add(shelf, &(gw_place){place->position, place->id, place->name, category}));
@@ -160,6 +161,12 @@ static size_t shelf_around(const gw_shelf *const *shelves, size_t count, tv_posi
     return 0;
 }
 
+/* Judges by latitude alone, which is cheap and never too strict. */
+static bool is_out_of_reach(const gw_shelf *shelf, tv_position centre, double radius) {
+    int64_t gap = TV_MAX((int64_t)shelf->box.south - centre.lat, (int64_t)centre.lat - shelf->box.north);
+    return (double)(gap - 1) * TV_METRES_PER_E7 > radius;
+}
+
 /* Starts at the shelf around the centre, whose places soon rule out most others. */
 tv_status gw_search(tv_scope *scope, const gw_shelf *const *shelves, size_t count, tv_position centre,
                     const gw_question *question, gw_hits *hits) {
@@ -169,6 +176,7 @@ tv_status gw_search(tv_scope *scope, const gw_shelf *const *shelves, size_t coun
     hits->count = 0;
     for (size_t i = 0, first = shelf_around(shelves, count, centre); i < count; i++) {
         const gw_shelf *shelf = shelves[(first + i) % count];
+        if (is_out_of_reach(shelf, centre, narrowed.radius)) continue;
         const gw_rack *rack = rack_for(shelf, question->category);
         if (!rack) continue;
         TV_TRY(find_on_rack(scope, rack, centre, &narrowed, GW_MOST_FEATURES - hits->count, &found));
