@@ -120,6 +120,14 @@ def test_a_first_draw_becomes_the_centre_and_keeps_its_output(mask):
     assert np.hypot(rows.north.mean() - first.north, rows.east.mean() - first.east) < 45
 
 
+def test_friends_who_drew_apart_keep_their_draws_and_the_receipt_admits_it(mask):
+    visits = [(who, HOME) for who in "ab"]
+    apart, together = mask(visits, friends=["ax"]), mask(visits, friends=["ab"])
+    assert (apart.shared.max(), together.shared.min()) == (0, 1)
+    assert together.output.equals(apart.output)
+    assert any("friends whose place was not yet shared" in limit for limit in mask.receipt["not_protected"])
+
+
 def test_the_same_input_gives_the_same_release(mask):
     """In so small a square, many visits are in reach of several places."""
     rng = np.random.default_rng(3)

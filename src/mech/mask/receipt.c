@@ -4,14 +4,18 @@
 #include "release/receipt.h"
 
 static const char *const NOT_PROTECTED[] = {
-    "Who someone is. Two known check-ins were enough to single out 98% of Gowalla's users after masking, so "
-    "this is still personal data. For open release use synth or publish.",
+    "Who someone is. A few known visits can single out a person's record, so this is still personal data. "
+    "For "
+    "open release use synth or publish.",
     "The number, order and hours of each person's visits, which of them are to one place, and who shares "
-    "what.",
+    "what. Someone who knows where one guest of a shared place was, as a friend does, learns it of the "
+    "others.",
     "A wide place as a whole. One much wider than 100 m can count as several, each with its own draw.",
     "The neighbourhood. Places a few kilometres apart are easy to tell apart.",
-    "Many places together. The guarantee holds for each place. It adds up over a person's places, and over "
-    "strangers who draw for the same one.",
+    "Many places together. The guarantee holds for each place. It adds up over a person's places, over "
+    "strangers who draw for the same one, and over friends whose place was not yet shared when each of them "
+    "was first masked there.",
+    "That two releases are about the same person. Pseudonyms are the same in all from one state folder.",
     "Releases made with another state folder. Their draws are independent of these, and can be averaged with "
     "them.",
     NULL,
@@ -23,7 +27,7 @@ static void describe_guarantee(tv_text *text, const tv_mask_settings *settings, 
                    "d metres, together with the friends' visits to it, changes the probability of any output "
                    "by a factor of at most exp(%g × (d + %g) / %g). For a move of %g m that is %.3g. A place "
                    "keeps its draw in every later release, and friends who share it have one obfuscated "
-                   "centre, so averaging over visits, releases or friends reveals no more.",
+                   "centre, so averaging over visits, releases or friends reveals no more than that.",
                    settings->epsilon, TV_LATTICE_SLACK, settings->radius, settings->radius,
                    exp(settings->epsilon * (settings->radius + TV_LATTICE_SLACK) / settings->radius));
     if (settings->shared_by != 1)
