@@ -2,9 +2,10 @@
 #include "command/decoy_release.h"
 #include "mech/decoy/build.h"
 #include "release/save.h"
+#include "stay/stays.h"
 #include "stay/trips.h"
 
-enum { USUAL_K = 5, USUAL_CROWD = 16 };
+enum { USUAL_K = 5, USUAL_CROWD = 16, USUAL_SEPARATION = 200 };
 /* The operator is warned where a guess is this much more often right than a blind one. */
 static const double NOTABLE_ADVANTAGE = 0.08;
 
@@ -44,7 +45,8 @@ static const tv_option options[] = {
      AT(rounding),
      TV_MINUTE,
      TV_DAY},
-    {{"rebuild", NULL, NULL, "replace the frozen sets; a trip hidden in both old and new ones is exposed"},
+    {{"rebuild", NULL, NULL,
+      "replace the frozen sets; trips that were sent in the old ones are then withheld"},
      TV_OPTION_FLAG,
      AT(rebuild)},
     {{"crowd", "N", NULL, "trips behind each route; 16, or 32 where k is under 4"},
@@ -52,7 +54,7 @@ static const tv_option options[] = {
      AT(rules.crowd),
      8,
      10000},
-    {{"separation", "DISTANCE", "200m", "the least mean distance between two members"},
+    {{"separation", "DISTANCE", NULL, "the least mean distance between two members; 200m, or as frozen"},
      TV_OPTION_DISTANCE,
      AT(rules.separation),
      1,
@@ -138,6 +140,7 @@ static tv_status freeze_sets(const tv_request *request, const tv_table *input, t
     TV_TRY(tv_require_people(request, &trips));
     tv_decoy_rules rules = settings->rules;
     if (!rules.k) rules.k = USUAL_K;
+    if (rules.separation == 0) rules.separation = USUAL_SEPARATION;
     /* The fewer the members, the more a guess gains from sampling error in their popularity. */
     if (!rules.crowd) rules.crowd = rules.k < 4 ? 2 * USUAL_CROWD : USUAL_CROWD;
     TV_TRY(tv_frozen_discard(frozen));
@@ -146,13 +149,16 @@ static tv_status freeze_sets(const tv_request *request, const tv_table *input, t
 
 static tv_status keep_sets(const tv_request *request, const tv_frozen_summary *summary) {
     const decoy_settings *settings = request->settings;
-    if (settings->rules.k && settings->rules.k != summary->rules.k)
+    const tv_decoy_rules *asked = &settings->rules, *kept = &summary->rules;
+    if ((asked->k && asked->k != kept->k) || asked->crowd > kept->crowd ||
+        asked->separation > kept->separation)
         return tv_fail(
             request->ctx, TV_REFUSED,
-            "the sets of the data set '%s' are frozen at k = %d, and a trip that is hidden in two different "
-            "sets is exposed.\nLeave out -k; or, for trips that were never sent, name another --dataset or "
-            "use --rebuild.",
-            request->dataset, (int)summary->rules.k);
+            "the sets of the data set '%s' are frozen at k = %d, --crowd %d and --separation %gm, since a "
+            "trip "
+            "that is hidden in two different sets is exposed.\nLeave out these options; or, for trips that "
+            "were never sent, name another --dataset or use --rebuild.",
+            request->dataset, (int)kept->k, (int)kept->crowd, kept->separation);
     if (settings->history.count)
         tv_notice(
             request->ctx,
@@ -164,17 +170,20 @@ static tv_status keep_sets(const tv_request *request, const tv_frozen_summary *s
 
 static tv_status tell_operator(const tv_request *request, const tv_selection *selection, int64_t k,
                                tv_text *outcome) {
-    size_t withheld = selection->withheld.count, unlike = 0;
-    for (size_t i = 0; i < withheld; i++) unlike += selection->withheld.items[i].reason == TV_UNLIKE_HISTORY;
-    const char *reasons = tv_format(
-        request->scope, "%zu unlike anything in the history, and %zu where the history is too thin for a set",
-        unlike, withheld - unlike);
+    size_t withheld = selection->withheld.count, counts[TV_WITHHOLDING_REASONS] = {0};
+    for (size_t i = 0; i < withheld; i++) counts[selection->withheld.items[i].reason]++;
+    const char *reasons =
+        tv_format(request->scope,
+                  "%zu unlike anything in the history, %zu where the history is too thin for "
+                  "a set, and %zu sent before in a set that no longer fits or is not of this data set",
+                  counts[TV_UNLIKE_HISTORY], counts[TV_THIN_HISTORY], counts[TV_SENT_BEFORE]);
     if (!reasons) return TV_FAILED;
     if (!selection->count)
         return tv_fail(
-            request->ctx, TV_REFUSED,
-            "every trip is withheld: %s.\nSets drawn from a longer history of this area would help.",
-            reasons);
+            request->ctx, TV_REFUSED, "every trip is withheld: %s.\n%s", reasons,
+            counts[TV_SENT_BEFORE]
+                ? "A second set would expose a trip. To try other settings, use a throwaway --state."
+                : "Sets drawn from a longer history of this area would help.");
     if (withheld)
         tv_notice(request->ctx, "Withheld %zu trip%s (private): %s. --withheld FILE lists them.", withheld,
                   withheld == 1 ? "" : "s", reasons);
@@ -198,6 +207,8 @@ static tv_status run(tv_request *request, tv_result *result) {
     tv_table trips;
     TV_TRY(check_settings(request, settings));
     TV_TRY(tv_request_read(request->scope, request, &trips));
+    /* Where raw tracks are cut depends on their jitter, but two such trips have a whole stay between them. */
+    tv_start_rules starts = {settings->rounding, trips.trip_start ? 0 : TV_USUAL_STAY_RULES.min_stay / 2};
     TV_TRY(tv_cut_into_trips(request->scope, &trips));
     if (!trips.trip_count)
         return tv_fail(
@@ -209,7 +220,7 @@ static tv_status run(tv_request *request, tv_result *result) {
     TV_TRY(tv_frozen_open(scratch, result->scope, request->state, request->dataset, &frozen));
     TV_TRY(frozen.summary && !settings->rebuild ? keep_sets(request, frozen.summary)
                                                 : freeze_sets(request, &trips, &frozen));
-    TV_TRY(tv_select_sets(&frozen, &trips, settings->rounding, &selection));
+    TV_TRY(tv_select_sets(&frozen, &trips, starts, &selection));
     TV_TRY(tell_operator(request, &selection, frozen.summary->rules.k, &result->text));
     TV_TRY(tv_frozen_commit(&frozen));
 

@@ -7,21 +7,16 @@ enum { MOST_DRAWN_ROUTES = 1500, ROUTES_IN_A_PART = 20000 };
 
 static const char *const NOT_PROTECTED[] = {
     "Roughly where and when. A set shows the part of town and the rounded start of the real trip.",
-    "A trip that the recipient already holds, in whole or in part. Someone who knows where it began, or "
-    "whose it "
-    "is and where they live, may rule members out.",
+    "A trip that the recipient already holds, in whole or in part, or as part of the history. Someone who "
+    "knows where it began, or whose it is and where they live, may rule members out.",
     "What the hour gives away. The chances count all hours together, and a member that is unusual at that "
-    "hour "
-    "is less likely.",
+    "hour is less likely.",
     "Several trips that are known to be one person's, such as a daily commute or one trip that begins where "
-    "the "
-    "last ended. Their sets can be compared.",
+    "the last ended. Their sets can be compared.",
     "The people of the history. They have only the cover of their crowd: a route shows a way that several "
-    "people "
-    "took.",
-    "A trip that was also hidden in other sets, from another state folder, another data set or before a "
-    "rebuild. "
-    "Two such sets have little in common but the real way.",
+    "people took.",
+    "A trip that was also sent from another state folder, or under another person or start. Two different "
+    "sets have little in common but the real way.",
     NULL,
 };
 
@@ -105,17 +100,16 @@ static tv_status make_receipt(tv_scope *scope, const tv_frozen_summary *summary,
     const tv_thresholds *limits = &rules->thresholds;
     int k = (int)rules->k;
     tv_promise promise = {"decoy", "trip", true, .not_protected = NOT_PROTECTED};
-    promise.guarantee_text = tv_format(scope,
-                                       "Each trip is shown as a set of %d routes, one of which stands for "
-                                       "it. The set is the same whichever member "
-                                       "that is, because all were drawn from a history before the trip was "
-                                       "seen, and in that history they are about "
-                                       "equally popular. A blind guess is right %.0f%% of the time. Someone "
-                                       "who knows how popular each route truly "
-                                       "is, which the history only samples, is right about %.0f%% of the "
-                                       "time, and up to %.0f%% in the weakest set. "
-                                       "This is k-anonymity, which is weaker than differential privacy.",
-                                       k, 100.0 / k, 100 * chance.expected, 100 * chance.high);
+    promise.guarantee_text = tv_format(
+        scope,
+        "Each trip is shown as a set of %d routes, one of which stands for it. The set is the same whichever "
+        "member that is, because all were drawn from a history and frozen, and a trip only selects its set. "
+        "In "
+        "that history the members are about equally popular. A blind guess is right %.0f%% of the time. "
+        "Someone who knows how popular each route truly is, which the history only samples, is right an "
+        "estimated %.0f%% of the time, and up to %.0f%% in the weakest set. This is k-anonymity, which is "
+        "weaker than differential privacy.",
+        k, 100.0 / k, 100 * chance.expected, 100 * chance.high);
     if (!promise.guarantee_text) return TV_FAILED;
     promise.guarantee_figures =
         json_pack("{ss si sf sf sf}", "kind", "k-anonymity", "k", k, "blind_chance", 1.0 / k,
@@ -177,14 +171,16 @@ tv_status tv_add_withheld_trips(tv_result *result, const char *path, const tv_se
     size_t count = selection->withheld.count;
     uint32_t *user, *trip, *reason;
     int64_t *time;
+    static const char *const NAMES[TV_WITHHOLDING_REASONS] = {[TV_UNLIKE_HISTORY] = "unlike_history",
+                                                              [TV_THIN_HISTORY] = "thin_history",
+                                                              [TV_SENT_BEFORE] = "sent_before"};
     tv_span *reasons;
     TV_ALLOC(result->scope, user, count);
     TV_ALLOC(result->scope, trip, count);
     TV_ALLOC(result->scope, time, count);
     TV_ALLOC(result->scope, reason, count);
     TV_ALLOC(result->scope, reasons, TV_WITHHOLDING_REASONS);
-    reasons[TV_UNLIKE_HISTORY] = tv_span_of("unlike_history"),
-    reasons[TV_THIN_HISTORY] = tv_span_of("thin_history");
+    for (size_t i = 0; i < TV_COUNT(NAMES); i++) reasons[i] = tv_span_of(NAMES[i]);
     for (size_t i = 0; i < count; i++) {
         const tv_trip_fate *fate = &selection->withheld.items[i];
         user[i] = fate->person, trip[i] = fate->trip, reason[i] = fate->reason;

@@ -187,7 +187,62 @@ def test_asking_again_gives_the_same_set(decoy, base, trajveil, trips):
     changed = write(trajveil.folder / "changed.csv", fares(1000, 5))
     assert decoy(trips, past=changed).files() == first.files()
     assert "frozen" in decoy(trips, past="no-longer-there.csv").process.stderr
-    assert share_alike(first.by_trip(), decoy(trips, "--rebuild", past=changed).by_trip()) == 0
+    others = trips.assign(user=trips.user + "-twin")
+    assert share_alike(first.by_trip(), decoy(others, "--rebuild", past=changed).by_trip()) == 0
+
+
+def sets_of_each_trip(releases):
+    sets = {}
+    for release in releases:
+        for trip, shown in release.by_trip().items():
+            sets.setdefault(trip, set()).add(shown)
+    return sets
+
+
+def test_a_trip_that_goes_on_gets_no_second_set(decoy, trajveil, trips):
+    """Each is sent again and again as it grows."""
+    along = trips.groupby("trip").time.rank(pct=True)
+    parts = [trips[along <= share] for share in (0.15, 0.5, 1)]
+    releases = [decoy(part, "--withheld", "withheld.csv") for part in parts]
+    assert {len(sets) for sets in sets_of_each_trip(releases).values()} == {1}
+    assert "sent_before" in set(pd.read_csv(trajveil.folder / "withheld.csv").reason)
+    assert [decoy(part).files() for part in parts] == [release.files() for release in releases]
+
+
+def test_a_trip_that_was_withheld_at_first_keeps_the_set_of_a_later_copy(decoy, trips):
+    astray = trips.assign(x=trips.x + 40 * (trips.time - trips.groupby("trip").time.transform("min")))
+    decoy(pd.concat([astray, fares(20, 7).assign(user="other", trip=lambda rows: "other-" + rows.trip)]))
+    sets = sets_of_each_trip([decoy(trips), decoy(jittered(trips, 25))])
+    assert len(sets) > 500 and {len(shown) for shown in sets.values()} == {1}
+
+
+def test_raw_tracks_keep_their_sets_where_the_cut_moves(decoy, trips):
+    tracks = trips.assign(user=trips.trip)
+    later = jittered(tracks[tracks.groupby("trip").cumcount() >= 4], 8)
+    first, again = (decoy(rows.drop(columns="trip")) for rows in (tracks, later))
+    for release in (first, again):
+        starts = release.sets.groupby("set").seconds.first().to_numpy()
+        release.answers = release.answers.assign(trip=release.answers.user, start=starts)
+    both = first.answers.merge(again.answers, on="user")
+    assert len(both) > 500 and (both.start_x == both.start_y).all()
+    assert share_alike(first.by_trip(), again.by_trip()) == 1
+
+
+@pytest.mark.parametrize("option", [["--rebuild"], ["--dataset", "other"]])
+def test_other_sets_withhold_the_trips_that_were_sent(decoy, trips, option):
+    sent = decoy(trips[trips.user < "driver-2"]).by_trip()
+    later = decoy(trips, "-k", 4, *option).by_trip()
+    assert len(sent) > 150 and len(later) > 250 and not sent.keys() & later.keys()
+
+
+def test_other_trips_are_not_taken_for_one_that_was_sent(decoy, trajveil, trips):
+    usual = decoy(trips).by_trip()
+    at_once = trips.assign(
+        user="fleet", time=trips.time - trips.groupby("trip").time.transform("min") + START
+    )
+    assert decoy(at_once).by_trip() == usual
+    abroad = write(trajveil.folder / "abroad.csv", fares(3000, 1).assign(x=lambda rows: rows.x + 50_000))
+    assert len(decoy(trips.assign(x=trips.x + 50_000), "--dataset", "abroad", past=abroad).answers) > 500
 
 
 def test_sets_come_from_the_history_and_the_key_alone(decoy, trajveil, trips):
@@ -197,12 +252,13 @@ def test_sets_come_from_the_history_and_the_key_alone(decoy, trajveil, trips):
     assert share_alike(first.by_trip(), decoy(trips, "--state", "elsewhere").by_trip()) == 0
 
 
-def test_another_k_is_refused_since_the_sets_would_intersect(decoy, trajveil, trips):
+def test_rules_that_the_frozen_sets_do_not_meet_are_refused(decoy, trajveil, trips):
     first = decoy(trips, "-k", 3)
-    refusal = trajveil("decoy", "in.csv", "-o", "more", "-k", 5, code=3)
-    assert "frozen at k = 3" in refusal.stderr and not (trajveil.folder / "more").exists()
-    assert decoy(trips).files() == first.files()
-    assert decoy(trips, "-k", 7, "--dataset", "other").sets.member.max() == 7
+    for option in [("-k", 5), ("--crowd", 64), ("--separation", "500m")]:
+        refusal = trajveil("decoy", "in.csv", "-o", "more", *option, code=3)
+        assert "frozen at k = 3" in refusal.stderr and not (trajveil.folder / "more").exists()
+    assert decoy(trips, "--separation", "200m").files() == first.files()
+    assert decoy(fares(50, 6), "-k", 7, "--dataset", "other").sets.member.max() == 7
 
 
 def test_first_runs_at_once_agree(trajveil, history, trips):
@@ -306,7 +362,8 @@ def test_each_threshold_changes_the_sets(decoy, trajveil, trips, option, value):
     )
     usual = decoy(trips, "--places", "places.csv")
     assert usual.receipt["settings"]["meaning_filter"] == "on"
-    changed = decoy(trips, "--places", "places.csv", "--rebuild", f"--{option}", value)
+    others = trips.assign(user=trips.user + "-twin")
+    changed = decoy(others, "--places", "places.csv", "--rebuild", f"--{option}", value)
     assert changed.files()["sets.csv"] != usual.files()["sets.csv"]
 
 

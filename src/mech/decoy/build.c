@@ -63,6 +63,7 @@ static tv_status freeze(tv_frozen *frozen, const tv_decoy_source *source, const 
         TV_TRY(tv_frozen_put(frozen, TV_CROWD_RECORD, i, &crowds[i], sizeof *crowds));
     for (uint32_t i = 0; i < summary.set_count; i++)
         TV_TRY(freeze_set(frozen, i, summary.set_count, routes, members->items + i * k, k));
+    summary.fingerprint = frozen->fingerprint;
     return tv_frozen_put(frozen, TV_SUMMARY_RECORD, 0, &summary, sizeof summary);
 }
 

@@ -2,11 +2,11 @@
 
 #include <xxhash.h>
 
+#include "mech/decoy/asked.h"
+
 static const char SCHEMA[] =
     "CREATE TABLE records (dataset TEXT, kind INTEGER, number INTEGER, bytes BLOB NOT NULL,"
-    " checksum INTEGER NOT NULL, PRIMARY KEY (dataset, kind, number));"
-    "CREATE TABLE asked (dataset TEXT, trip INTEGER, crowd INTEGER NOT NULL, PRIMARY KEY (dataset, trip))"
-    " WITHOUT ROWID";
+    " checksum INTEGER NOT NULL, PRIMARY KEY (dataset, kind, number));" TV_ASKED_SCHEMA;
 
 static tv_status prepare(tv_frozen *frozen, const char *sql, sqlite3_stmt **statement) {
     TV_TRY(tv_store_prepare(frozen->scope, &frozen->store, sql, statement));
@@ -72,8 +72,6 @@ tv_status tv_frozen_open(tv_scope *scope, tv_scope *records, const char *state, 
                    "SELECT bytes, checksum FROM records WHERE dataset = ? AND kind = ? AND number = ?",
                    &frozen->get));
     TV_TRY(prepare(frozen, "INSERT INTO records VALUES (?, ?, ?, ?, ?)", &frozen->put));
-    TV_TRY(prepare(frozen, "SELECT crowd FROM asked WHERE dataset = ? AND trip = ?", &frozen->recall));
-    TV_TRY(prepare(frozen, "INSERT INTO asked VALUES (?, ?, ?)", &frozen->remember));
     TV_TRY(load_summary(frozen));
     return frozen->summary ? TV_OK : check_empty(frozen);
 }
@@ -83,22 +81,19 @@ tv_status tv_frozen_commit(tv_frozen *frozen) {
 }
 
 tv_status tv_frozen_discard(tv_frozen *frozen) {
-    static const char *const deletions[] = {"DELETE FROM records WHERE dataset = ?",
-                                            "DELETE FROM asked WHERE dataset = ?"};
-    for (size_t i = 0; i < TV_COUNT(deletions); i++) {
-        sqlite3_stmt *deletion;
-        TV_TRY(prepare(frozen, deletions[i], &deletion));
-        TV_TRY(tv_store_step(&frozen->store, deletion, NULL));
-    }
+    sqlite3_stmt *deletion;
+    TV_TRY(prepare(frozen, "DELETE FROM records WHERE dataset = ?", &deletion));
     frozen->summary = NULL;
-    return TV_OK;
+    return tv_store_step(&frozen->store, deletion, NULL);
 }
 
 tv_status tv_frozen_put(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void *record,
                         size_t size) {
+    int64_t sum = checksum(kind, number, record, size);
+    frozen->fingerprint ^= sum;
     sqlite3_bind_int(frozen->put, 2, (int)kind);
     sqlite3_bind_int64(frozen->put, 3, number);
-    sqlite3_bind_int64(frozen->put, 5, checksum(kind, number, record, size));
+    sqlite3_bind_int64(frozen->put, 5, sum);
     TV_TRY(tv_store_check(&frozen->store, sqlite3_bind_blob64(frozen->put, 4, record, size, SQLITE_STATIC)));
     TV_TRY(tv_store_step(&frozen->store, frozen->put, NULL));
     return kind == TV_SUMMARY_RECORD ? load_summary(frozen) : TV_OK;
@@ -111,16 +106,9 @@ tv_status tv_frozen_get(tv_frozen *frozen, tv_record_kind kind, uint32_t number,
     return *record ? TV_OK : damaged(frozen);
 }
 
-tv_status tv_frozen_recall(tv_frozen *frozen, int64_t trip_mark, uint32_t *crowd) {
-    bool found;
-    sqlite3_bind_int64(frozen->recall, 2, trip_mark);
-    TV_TRY(tv_store_step(&frozen->store, frozen->recall, &found));
-    *crowd = found ? (uint32_t)sqlite3_column_int64(frozen->recall, 0) : TV_NONE;
-    return tv_store_check(&frozen->store, sqlite3_reset(frozen->recall));
-}
-
-tv_status tv_frozen_remember(tv_frozen *frozen, int64_t trip_mark, uint32_t crowd) {
-    sqlite3_bind_int64(frozen->remember, 2, trip_mark);
-    sqlite3_bind_int64(frozen->remember, 3, crowd);
-    return tv_store_step(&frozen->store, frozen->remember, NULL);
+tv_status tv_frozen_read_all(tv_frozen *frozen, tv_record_kind kind) {
+    const void *record;
+    for (uint32_t number = 0; number < record_count(frozen, kind); number++)
+        TV_TRY(tv_frozen_get(frozen, kind, number, &record));
+    return TV_OK;
 }

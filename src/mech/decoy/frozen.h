@@ -9,6 +9,7 @@ typedef struct {
     tv_decoy_rules rules;
     uint32_t split_count, crowd_count, set_count;
     uint32_t has_meaning;
+    int64_t fingerprint; /* of all the other records */
 } tv_frozen_summary;
 
 typedef struct {
@@ -39,7 +40,8 @@ typedef enum {
 typedef struct {
     tv_scope *scope, *records;
     tv_store store;
-    sqlite3_stmt *get, *put, *recall, *remember;
+    sqlite3_stmt *get, *put;
+    int64_t fingerprint; /* of the records put so far */
     const char *dataset;
     const tv_frozen_summary *summary; /* NULL until sets are frozen */
     const void **read[TV_RECORD_KINDS];
@@ -50,14 +52,12 @@ typedef struct {
 tv_status tv_frozen_open(tv_scope *scope, tv_scope *records, const char *state, const char *dataset,
                          tv_frozen *frozen);
 tv_status tv_frozen_commit(tv_frozen *frozen);
-/* Forgets the data set's sets, and which trips were asked for. */
+/* Forgets the data set's sets, but not which trips were sent in them. */
 tv_status tv_frozen_discard(tv_frozen *frozen);
 
 /* The summary goes last. */
 tv_status tv_frozen_put(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void *record,
                         size_t size);
 tv_status tv_frozen_get(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void **record);
-
-/* What was remembered for a trip when it was first asked for, or TV_NONE. */
-tv_status tv_frozen_recall(tv_frozen *frozen, int64_t trip_mark, uint32_t *crowd);
-tv_status tv_frozen_remember(tv_frozen *frozen, int64_t trip_mark, uint32_t crowd);
+/* Afterwards any number of threads may get records of this kind. */
+tv_status tv_frozen_read_all(tv_frozen *frozen, tv_record_kind kind);

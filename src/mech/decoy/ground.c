@@ -1,5 +1,6 @@
 #include "mech/decoy/ground.h"
 
+#include "base/parallel.h"
 #include "base/rng.h"
 #include "base/sort.h"
 
@@ -51,8 +52,6 @@ static uint64_t fix_bit(const tv_ground *ground, tv_position position) {
 static tv_status walk(tv_ground *ground, tv_track trip, uint32_t person, uint64_t *settled) {
     for (size_t i = 0; i < trip.count; i++) {
         tv_position here = trip.position[i], next = trip.position[i + (i + 1 < trip.count)];
-        uint64_t bit = fix_bit(ground, here);
-        ground->fixes[bit / 64] |= UINT64_C(1) << bit % 64;
         double north = ((double)next.lat - here.lat) * ROWS_PER_E7;
         double east = tv_wrap_longitude((int64_t)next.lon - here.lon) * columns_per_e7(ground, here);
         double cells = sqrt(north * north + east * east);
@@ -70,6 +69,45 @@ static tv_status walk(tv_ground *ground, tv_track trip, uint32_t person, uint64_
     return TV_OK;
 }
 
+static void mark_fixes(const tv_ground *ground, tv_track track) {
+    for (size_t i = 0; i < track.count; i++) {
+        uint64_t bit = fix_bit(ground, track.position[i]);
+        atomic_fetch_or_explicit(&ground->fixes[bit / 64], UINT64_C(1) << bit % 64, memory_order_relaxed);
+    }
+}
+
+/* Each worker counts its own people on a ground of its own, so that the counts add up. */
+typedef struct {
+    const tv_table *history;
+    tv_ground *grounds;
+    uint64_t *settled;
+} survey;
+
+static tv_status survey_people(void *data, size_t begin, size_t end, int worker) {
+    const survey *work = data;
+    const tv_table *history = work->history;
+    tv_ground *ground = &work->grounds[worker];
+    uint64_t *settled = work->settled + (size_t)worker * SETTLED_SLOTS;
+    for (size_t person = begin; person < end; person++) {
+        mark_fixes(ground, tv_table_person(history, person));
+        for (size_t trip = history->person_trips[person]; trip < history->person_trips[person + 1]; trip++)
+            TV_TRY(walk(ground, tv_table_trip(history, trip), (uint32_t)person, settled));
+    }
+    return TV_OK;
+}
+
+static tv_status add_counts(tv_ground *ground, const tv_ground *part) {
+    for (size_t i = 0; i < part->cells.count; i++) {
+        uint64_t key;
+        uint32_t number;
+        memcpy(&key, tv_interner_key(&part->keys, i).bytes, sizeof key);
+        TV_TRY(make_cell(ground, key, &number));
+        tv_ground_cell *cell = &ground->cells.items[number];
+        cell->count = TV_MIN(cell->count + part->cells.items[i].count, (uint32_t)TV_SEVERAL_PEOPLE);
+    }
+    return TV_OK;
+}
+
 tv_status tv_ground_survey(tv_scope *scope, const tv_table *history, tv_ground *ground) {
     *ground = (tv_ground){.keys = tv_interner_new(scope), .fix_mask = 63};
     for (size_t degree = 0; degree < TV_COUNT(ground->columns_per_e7); degree++)
@@ -77,14 +115,15 @@ tv_status tv_ground_survey(tv_scope *scope, const tv_table *history, tv_ground *
     while (ground->fix_mask < BITS_PER_FIX * history->point_count)
         ground->fix_mask = 2 * ground->fix_mask + 1;
     TV_SCOPE(scratch, scope->ctx);
-    uint64_t *settled;
-    TV_ALLOC(scratch, settled, SETTLED_SLOTS);
+    size_t workers = (size_t)scope->ctx->threads;
+    survey work = {history};
     TV_ALLOC(scope, ground->fixes, ground->fix_mask / 64 + 1);
-    for (size_t person = 0; person < history->person_count; person++) {
-        TV_TRY(tv_check_cancelled(scope->ctx));
-        for (size_t trip = history->person_trips[person]; trip < history->person_trips[person + 1]; trip++)
-            TV_TRY(walk(ground, tv_table_trip(history, trip), (uint32_t)person, settled));
-    }
+    TV_ALLOC(scratch, work.settled, workers * SETTLED_SLOTS);
+    TV_ALLOC(scratch, work.grounds, workers);
+    for (size_t i = 0; i < workers; i++)
+        work.grounds[i] = *ground, work.grounds[i].keys = tv_interner_new(scratch);
+    TV_TRY(tv_parallel(scope->ctx, history->person_count, 0, survey_people, &work));
+    for (size_t i = 0; i < workers; i++) TV_TRY(add_counts(ground, &work.grounds[i]));
     return TV_OK;
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     tv_interner keys;
     TV_VECTOR(tv_ground_cell) cells;
     double columns_per_e7[91]; /* for each degree of latitude */
-    uint64_t *fixes;           /* a Bloom filter */
+    _Atomic uint64_t *fixes;   /* a Bloom filter */
     uint64_t fix_mask;
     tv_kinds kinds;
 } tv_ground;

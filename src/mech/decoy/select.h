@@ -3,7 +3,7 @@
 
 #include "mech/decoy/frozen.h"
 
-typedef enum { TV_UNLIKE_HISTORY, TV_THIN_HISTORY, TV_WITHHOLDING_REASONS } tv_withholding;
+typedef enum { TV_UNLIKE_HISTORY, TV_THIN_HISTORY, TV_SENT_BEFORE, TV_WITHHOLDING_REASONS } tv_withholding;
 
 /* What the recipient gets for one trip. */
 typedef struct {
@@ -25,5 +25,11 @@ typedef struct {
     TV_VECTOR(tv_trip_fate) withheld;
 } tv_selection;
 
-/* Starts are rounded down to a multiple of `rounding`. The selection lives as long as the records. */
-tv_status tv_select_sets(tv_frozen *frozen, const tv_table *trips, int64_t rounding, tv_selection *selection);
+typedef struct {
+    int64_t rounding; /* a start is shown rounded down to a multiple of this */
+    int64_t slack;    /* two copies of one trip may start this far apart */
+} tv_start_rules;
+
+/* The selection lives as long as the records. */
+tv_status tv_select_sets(tv_frozen *frozen, const tv_table *trips, tv_start_rules starts,
+                         tv_selection *selection);
