@@ -8,6 +8,7 @@ static const char *const role_names[TV_ROLE_COUNT] = {"user", "trip",     "time"
                                                       "lon",  "geometry", "end_time", "end_lat", "end_lon"};
 
 /* For each role, the names that claim it, from the strongest claim to the weakest. */
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 static const char *const claims[TV_ROLE_COUNT][MOST_RANKS] = {
     [TV_ROLE_USER] =
         {"userid uid personid individuallocalidentifier participantid subjectid useruuid userhash ",
@@ -50,6 +51,7 @@ static const char *const claims[TV_ROLE_COUNT][MOST_RANKS] = {
          "dropoff*longitude dest*lon dest*lng dest*long dest*longitude tolon tolng tolongitude "
          "lonend lngend longitudeend dlon dlng "},
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 enum { DOUBTFUL_USER_RANK = 5, START_POSITION_RANK = 2 };
 
 const char *tv_role_name(tv_role role) {

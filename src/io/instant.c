@@ -9,7 +9,7 @@
 #define NO_TIME "is not a time that is understood; give its form with --time-format, such as '%d.%m.%Y %H:%M'"
 #define NO_SUCH_TIME "is no date and time from 1800 to 2199"
 
-enum { NO_OFFSET = -24 * 60, OFFSET_BITS = 12, LONGEST_TIME = 80, EXCEL_1970 = 25569, EXCEL_2100 = 73051 };
+enum { NO_OFFSET = -24 * 60, OFFSET_BITS = 12, EXCEL_1970 = 25569, EXCEL_2100 = 73051 };
 #define UNSETTLED_BIAS (INT64_C(1) << 43)
 
 typedef struct {
@@ -270,7 +270,7 @@ static tv_parsed_time time_of_number(char *text, const tv_time_rules *rules) {
 /* strptime has no fractions, so the pattern is taken in two parts, around %f. */
 static tv_parsed_time time_by_pattern(const char *text, const tv_time_rules *rules) {
     struct tm parts = {.tm_year = 70, .tm_mday = 1};
-    char before[LONGEST_TIME] = {0};
+    char before[TV_LONGEST_TIME] = {0};
     const char *mark = strstr(rules->pattern, "%f"), *pattern = rules->pattern, *end = text + strlen(text);
     int fraction = 0;
     if (mark) {
@@ -298,7 +298,7 @@ static tv_parsed_time time_by_pattern(const char *text, const tv_time_rules *rul
 
 tv_parsed_time tv_parse_time(tv_span text, const tv_time_rules *rules) {
     if (!text.size) return (tv_parsed_time){.fault = "is empty"};
-    if (text.size >= LONGEST_TIME || memchr(text.bytes, 0, text.size))
+    if (text.size >= TV_LONGEST_TIME || memchr(text.bytes, 0, text.size))
         return (tv_parsed_time){.fault = NO_TIME};
     int64_t count;
     if (take_plain_count(text, rules, &count)) return (tv_parsed_time){count};
@@ -313,7 +313,7 @@ tv_parsed_time tv_parse_time(tv_span text, const tv_time_rules *rules) {
                                                                 : (tv_parsed_time){.fault = NO_TIME};
         if (!parsed.fault || !numeric) return parsed;
     }
-    char copy[LONGEST_TIME] = {0};
+    char copy[TV_LONGEST_TIME] = {0};
     memcpy(copy, text.bytes, text.size);
     return rules->pattern ? time_by_pattern(copy, rules) : time_of_number(copy, rules);
 }
@@ -332,7 +332,7 @@ tv_status tv_time_rules_of(tv_context *ctx, const char *format, const tv_zone *z
     rules->count = (tv_time_count)(tv_word_index(word, "seconds milliseconds excel ") + 1);
     if (strcmp(format, "%s") == 0) rules->count = TV_COUNT_SECONDS;
     if (rules->order || rules->count || tv_word_index(word, "iso iso8601 epoch ") >= 0) return TV_OK;
-    if (!strchr(format, '%') || word.size < 2 || word.size >= LONGEST_TIME || strstr(format, "%s") ||
+    if (!strchr(format, '%') || word.size < 2 || word.size >= TV_LONGEST_TIME || strstr(format, "%s") ||
         strstr(format, "%Z"))
         return tv_fail(
             ctx, TV_BAD_USAGE,

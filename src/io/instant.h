@@ -7,6 +7,8 @@
 /* One ISO 8601 or epoch time, as in an option or a request. One with no offset is taken in `zone`. */
 bool tv_parse_instant(tv_span text, const tv_zone *zone, int64_t *time);
 
+enum { TV_LONGEST_TIME = 80 }; /* in bytes, with a terminator */
+
 typedef enum { TV_ORDER_UNKNOWN, TV_DAY_FIRST, TV_MONTH_FIRST } tv_date_order;
 typedef enum { TV_COUNT_BY_SIZE, TV_COUNT_SECONDS, TV_COUNT_MILLISECONDS, TV_COUNT_EXCEL_DAYS } tv_time_count;
 

@@ -20,8 +20,7 @@ static void places_are_read_as_they_are_saved(void **state) {
     static const char *const files[] = {
         "id,name,category,lat,lon\n1,\"Pier \"\"11\"\"\",ferry,40.5,-74.25\n9,,cafe,,\n2,B,cafe,1,2\n",
         "Places, 2024\r\n\r\nName;Longitude;Latitude;Type\r\nPier \"11\";-74,25;40,5;ferry\r\nB;2;1;cafe",
-        "WKT\tname\tfclass\nPOINT (-74.25 40.5)\tPier \"11\"\tferry\nWKT\tname\tfclass\nPOINT(2 "
-        "1)\tB\tcafe\n",
+        "WKT\tname\ttype\nPOINT (-74.25 40.5)\tPier \"11\"\tferry\nWKT\tname\ttype\nPOINT(2 1)\tB\tcafe",
     };
     for (size_t i = 0; i < TV_COUNT(files); i++) {
         tv_records records = records_of(scope, files[i]);
