@@ -16,7 +16,7 @@ from bench.inputs import CENTRE, DAY, MONDAY, write
 
 RUNS = 3
 PEER = harness.ROOT / "bench/peers/pipeline_dp_flows.py"
-PEER_NOISES, PEER_PAIRS, PEER_REPEATS = ["laplace", "gaussian"], [2, 8, 32, 96], [1, 3, 8]
+PEER_NOISES, PEER_PAIRS, PEER_REPEATS = ["laplace", "gaussian"], [2, 8, 32, 96, 128], [1, 3, 8]
 TRIPS, PEOPLE = 10_000_000, 200_000
 ZONE_ROWS, ZONE_COLUMNS, ZONE_DEGREES, STEPS_IN_A_SIDE = 40, 50, 0.006, 8
 
