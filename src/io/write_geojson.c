@@ -88,6 +88,16 @@ static void put_property(tv_text *text, const feature *item, const tv_column *co
     if (!single) tv_text_put(text, "]");
 }
 
+/* A trajectory needs two points, so a lone one is also given in the standard's other form. */
+static void put_moving_point(tv_text *text, const feature *item) {
+    tv_text_put(text, ",\"temporalGeometry\":{\"type\":\"MovingPoint\",\"interpolation\":\"Discrete\",");
+    put_property(text, item, item->datetimes);
+    tv_text_put(text, ",\"coordinates\":[");
+    for (size_t row = item->begin; row < item->end; row++)
+        if (is_placed(item, row)) put_coordinates(text, item->positions[row]);
+    tv_text_put(text, "]}");
+}
+
 static void put_feature(tv_text *text, const feature *item) {
     tv_text_put(text, item->begin + item->sheet->rows_before ? ",\n" : "\n");
     tv_text_put(text, "{\"type\":\"Feature\",\"properties\":{");
@@ -98,6 +108,7 @@ static void put_feature(tv_text *text, const feature *item) {
     }
     tv_text_put(text, "},\"geometry\":");
     put_geometry(text, item);
+    if (item->datetimes && item->placed == 1) put_moving_point(text, item);
     tv_text_put(text, "}");
 }
 

@@ -65,6 +65,19 @@ def test_ids_that_are_not_text_stay_apart(trajveil, tmp_path, name):
     assert trajveil.json("inspect", name)["people"] == 4
 
 
+def test_moving_features_have_one_of_the_two_standard_forms(trajveil, tmp_path):
+    trajveil("convert", put(tmp_path, "in.csv", POINTS), "-o", "out.mfjson")
+    line, _, lone = json.loads((tmp_path / "out.mfjson").read_text())["features"]
+    assert line["geometry"] == {"type": "LineString", "coordinates": [[2, 1], [3, 1]]}
+    assert line["properties"]["datetimes"] == ["2024-01-01T00:00:00.250Z", "2024-01-01T00:00:03Z"]
+    assert lone["temporalGeometry"] == {
+        "type": "MovingPoint",
+        "interpolation": "Discrete",
+        "datetimes": ["2024-01-01T00:00:02Z"],
+        "coordinates": [[0, 0]],
+    }
+
+
 @pytest.fixture
 def town(trajveil, tmp_path):
     trajveil("simulate", "-o", "town", "--people", 200, "--days", 2, "--seed", 1)
