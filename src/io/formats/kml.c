@@ -1,7 +1,5 @@
 /* KML 2.0 to 2.3: tracks, and points and lines that have a time stamp or a time span. A placemark's parts may
  * come in any order, so they are kept until it ends. Links are not followed. */
-#include "io/archive.h"
-#include "io/file.h"
 #include "io/formats/gathering.h"
 #include "io/formats/properties.h"
 #include "io/formats/readers.h"
@@ -210,27 +208,9 @@ tv_status tv_read_kml(const tv_source *source, tv_stream *stream) {
     return tv_fixes_close(&in.fixes, "it holds no KML track, and no placemark with a time");
 }
 
-/* The main document of a KMZ is its first. */
-static tv_status enter_kmz(tv_scope *scope, tv_stream **stream) {
-    tv_span head;
-    TV_TRY(tv_stream_peek(*stream, TV_HEAD_BYTES, &head));
-    tv_archive_kind kind = tv_archive_kind_of(head);
-    if (kind == TV_NO_ARCHIVE) return TV_OK;
-    tv_archive *archive;
-    tv_entry entry;
-    TV_TRY(tv_archive_open(scope, *stream, kind, &archive));
-    do {
-        TV_TRY(tv_archive_next(archive, &entry));
-        if (!entry.path) return tv_fail(scope->ctx, TV_FAILED, "%s: it holds no KML file", (*stream)->name);
-    } while (!entry.is_file || tv_word_index(tv_extension_of(entry.path), "kml ") < 0);
-    TV_TRY(tv_stream_wrap(stream, tv_archive_pull, archive));
-    return tv_stream_decode(stream, NULL);
-}
-
 tv_status tv_read_kml_records(tv_scope *scope, tv_stream *stream, tv_records *records) {
     TV_SCOPE(scratch, scope->ctx);
     tv_gathering gathering = tv_gathering_new(scope);
-    TV_TRY(enter_kmz(scratch, &stream));
     TV_TRY(read_kml(scratch, stream, false, &(reading){.places = &gathering}));
     return tv_gathering_finish(&gathering, stream->name, records);
 }
