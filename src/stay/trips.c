@@ -85,14 +85,22 @@ static tv_status clean_named_trips(const cutting *work, size_t person, stretches
     return TV_OK;
 }
 
+/* Decided person by person, or one person who names a trip would stop all others' tracks from being cut. */
+static bool is_raw_track(const tv_table *table, size_t person) {
+    if (!table->trip_start) return true;
+    size_t first = table->person_trips[person];
+    return table->person_trips[person + 1] == first + 1 && table->trip_id[first].bytes &&
+           !table->trip_id[first].size;
+}
+
 static tv_status find_trips(void *data, size_t begin, size_t end, int worker) {
     (void)worker;
     cutting *work = data;
     tv_stays stays = {0};
     stretches trips = {0};
     for (size_t person = begin; person < end; person++)
-        TV_TRY(work->table->trip_start ? clean_named_trips(work, person, &trips)
-                                       : cut_track(work, person, &stays, &trips));
+        TV_TRY(is_raw_track(work->table, person) ? cut_track(work, person, &stays, &trips)
+                                                 : clean_named_trips(work, person, &trips));
     work->of_batch[begin / work->batch] = trips;
     return TV_OK;
 }
@@ -130,12 +138,14 @@ static void index_trips(const cutting *work, tv_table *table) {
     table->person_trips[table->person_count] = table->trip_count;
 }
 
+/* Those that were cut here, which have no id yet. */
 static tv_status number_trips(tv_scope *scope, tv_table *table) {
     TV_SCOPE(scratch, scope->ctx);
     TV_VECTOR(tv_span) numbers = {0};
     for (size_t person = 0; person < table->person_count; person++)
         for (size_t first = table->person_trips[person], i = 0; first + i < table->person_trips[person + 1];
              i++) {
+            if (table->trip_id[first + i].bytes) break;
             if (i == numbers.count) {
                 const char *number = tv_format(scope, "%zu", i + 1);
                 if (!number) return TV_FAILED;
@@ -151,14 +161,13 @@ tv_status tv_cut_into_trips(tv_scope *scope, tv_table *table) {
     cutting work = {scratch, table, table->person_count / BATCHES + 1};
     TV_TRY(tv_parallel(scope->ctx, table->person_count, work.batch, find_trips, &work));
     TV_TRY(tv_parallel(scope->ctx, 2, 1, close_ranks, &work));
-    bool named = table->trip_start;
-    if (!named) {
-        size_t count = 0;
-        for (size_t batch = 0; batch < BATCHES; batch++) count += work.of_batch[batch].count;
+    size_t count = 0;
+    for (size_t batch = 0; batch < BATCHES; batch++) count += work.of_batch[batch].count;
+    if (!table->trip_start || count > table->trip_count) {
         TV_ALLOC(scope, table->trip_start, count + 1);
         TV_ALLOC(scope, table->trip_id, count);
         TV_ALLOC(scope, table->person_trips, table->person_count + 1);
     }
     index_trips(&work, table);
-    return named ? TV_OK : number_trips(scope, table);
+    return number_trips(scope, table);
 }

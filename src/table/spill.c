@@ -192,6 +192,7 @@ static tv_status give_trips(tv_scope *scope, tv_table *table) {
     TV_ALLOC(scope, table->person_trips, table->trip_count + 1);
     for (size_t i = 0; i <= table->trip_count; i++)
         table->trip_start[i] = table->person_start[i], table->person_trips[i] = i;
+    for (size_t i = 0; i < table->trip_count; i++) table->trip_id[i] = tv_span_of("");
     return TV_OK;
 }
 

@@ -202,6 +202,26 @@ static void each_persons_trips_are_their_own(void **state) {
     }
 }
 
+static void one_persons_named_trip_leaves_other_tracks_to_be_cut(void **state) {
+    TEST_SCOPE();
+    diary day = {0};
+    go(&day, 0, 30, 0, 0), go(&day, 31, 40, 500, 4920), go(&day, 41, 100, 5000, 5000);
+    go(&day, 101, 110, 5500, 9000), go(&day, 400, 410, 9500, 15000);
+    tv_table raw = trips_of(scope, &day, false);
+    for (int i = 0; i < 2; i++) {
+        fix(&day, 60 * i, 20);
+        day.rows[day.count - 1].person = 1, day.rows[day.count - 1].trip = 7;
+    }
+    tv_table mixed = test_table(scope, day.rows, day.count, true);
+    mixed.trip_id[0] = tv_span_of("");
+    assert_ok(tv_cut_into_trips(scope, &mixed));
+    assert_int_equal(mixed.trip_count, raw.trip_count + 1);
+    assert_memory_equal(mixed.trip_start, raw.trip_start, (raw.trip_count + 1) * sizeof(size_t));
+    assert_memory_equal(mixed.position, raw.position, raw.point_count * sizeof(tv_position));
+    assert_string_equal(mixed.trip_id[2].bytes, "3");
+    assert_string_equal(mixed.trip_id[3].bytes, "7");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quick_distance_agrees_everywhere),
@@ -215,6 +235,7 @@ int main(void) {
         cmocka_unit_test(trips_run_from_stay_to_stay_and_end_at_gaps),
         cmocka_unit_test(a_trip_of_two_points_survives),
         cmocka_unit_test(each_persons_trips_are_their_own),
+        cmocka_unit_test(one_persons_named_trip_leaves_other_tracks_to_be_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
