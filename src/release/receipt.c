@@ -28,6 +28,15 @@ tv_status tv_receipt_new(tv_scope *scope, const tv_promise *promise, json_t **re
     return add_sentences(scope->ctx, *receipt, promise->not_protected);
 }
 
+/* Rounded up, since it is promised as a bound. */
+static void put_factor(tv_text *text, double epsilon) {
+    double step = epsilon < 0.1 ? 1e-4 : epsilon < 3 ? 0.01 : 1;
+    if (epsilon > 10)
+        tv_text_printf(text, "e to the power %.10g", epsilon);
+    else
+        tv_text_printf(text, "%g", ceil(exp(epsilon) / step) * step);
+}
+
 static void describe_guarantee(tv_text *text, tv_privacy privacy) {
     const char *unit = privacy.unit == TV_UNIT_TRIP ? "trip" : "person";
     tv_text_printf(
@@ -36,8 +45,10 @@ static void describe_guarantee(tv_text *text, tv_privacy privacy) {
     tv_text_printf(
         text,
         "Whatever else someone knows, adding or removing that %s changes the chance of any conclusion "
-        "that they draw by a factor of at most %.3g (epsilon %g)",
-        unit, exp(privacy.epsilon), privacy.epsilon);
+        "that they draw by a factor of at most ",
+        unit);
+    put_factor(text, privacy.epsilon);
+    tv_text_printf(text, " (epsilon %.10g)", privacy.epsilon);
     if (privacy.delta > 0) tv_text_printf(text, ", plus a chance of %g (delta)", privacy.delta);
     tv_text_put(text,
                 ". Every figure, position and map view in it is either noisy or was public beforehand.");

@@ -1,5 +1,6 @@
 #include "state/ledger.h"
 
+#include <glib.h>
 #include <math.h>
 
 #include "state/store.h"
@@ -65,14 +66,16 @@ static tv_status check_limit(const ledger *book, const tv_charge *charge) {
     TV_TRY(read_limit(book, &limit));
     TV_TRY(read_spent(book, charge->unit, &sum));
     if (sum.epsilon + charge->epsilon <= limit * (1 + ROUNDING)) return TV_OK;
+    char *quoted = g_shell_quote(book->dataset);
+    TV_TRY(tv_defer(book->scope, g_free, quoted));
     return tv_fail(
         book->store.ctx, TV_REFUSED,
         "the data set '%s' has spent epsilon %.10g of its limit of %.10g by %s, and this release needs "
         "%.10g. "
         "Nothing was charged.\nUse a smaller --epsilon; or, if these are other records, name them with "
         "--dataset; "
-        "or accept a weaker overall guarantee with\n  trajveil budget --dataset '%s' --limit %.10g",
-        book->dataset, sum.epsilon, limit, charge->unit, charge->epsilon, book->dataset,
+        "or accept a weaker overall guarantee with\n  trajveil budget --dataset %s --limit %.10g",
+        book->dataset, sum.epsilon, limit, charge->unit, charge->epsilon, quoted,
         ceil(sum.epsilon + charge->epsilon));
 }
 

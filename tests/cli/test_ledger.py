@@ -1,5 +1,6 @@
 import os
 import random
+import shlex
 import signal
 import sqlite3
 import stat
@@ -31,7 +32,9 @@ def test_the_limit_can_be_raised_for_one_data_set(trajveil, city):
     trajveil(*publish, "-o", "a", code=3)
     assert trajveil.json("budget", "--limit", 11.5)["epsilon_limit"] == 11.5
     trajveil(*publish, "-o", "a")
-    trajveil(*publish, "-o", "b", "--dataset", "it's; other", code=3)
+    refusal = trajveil(*publish, "-o", "b", "--dataset", "it's; other", code=3).stderr
+    advice = shlex.split(refusal.splitlines()[-1])
+    assert advice == ["trajveil", "budget", "--dataset", "it's; other", "--limit", "11"]
     assert (spent(trajveil), spent(trajveil, "--dataset", "it's; other")) == (11, 0)
 
 
