@@ -12,12 +12,18 @@ static tv_status add_whereabouts(const void *plan, const tv_unit *unit, tv_bins 
     tv_position sampled[MOST_SAMPLES];
     for (size_t i = 0; i < samples; i++)
         sampled[i] = unit->track.position[samples < MOST_SAMPLES ? i : i * unit->track.count / MOST_SAMPLES];
-    for (size_t i = 0; i < samples; i++) {
-        tv_position position = sampled[i];
-        uint32_t column = tv_region_eastward(&edge, position.lon) / grid->cell_width;
-        uint32_t row = ((uint32_t)position.lat - (uint32_t)grid->south) / grid->cell_height;
-        if (position.lat >= grid->south && column < grid->columns && row < grid->rows)
-            tv_add(bins, row * grid->columns + column, 1);
+    /* Samples in a row mostly share a cell, and are added together. */
+    for (size_t begin = 0, end = 1; begin < samples; begin = end++) {
+        if (sampled[begin].lat < grid->south) continue;
+        uint32_t column = tv_region_eastward(&edge, sampled[begin].lon) / grid->cell_width;
+        uint32_t row = ((uint32_t)sampled[begin].lat - (uint32_t)grid->south) / grid->cell_height;
+        if (column >= grid->columns || row >= grid->rows) continue;
+        int64_t west = (int64_t)column * grid->cell_width,
+                south = grid->south + (int64_t)row * grid->cell_height;
+        while (end < samples && (uint64_t)(sampled[end].lat - south) < grid->cell_height &&
+               (uint64_t)(tv_region_eastward(&edge, sampled[end].lon) - west) < grid->cell_width)
+            end++;
+        tv_add(bins, row * grid->columns + column, (double)(end - begin));
     }
     for (size_t i = 0; i < bins->touched_count; i++)
         bins->weight[bins->touched[i]] = sqrt(bins->weight[bins->touched[i]]);

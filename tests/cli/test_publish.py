@@ -203,6 +203,37 @@ def test_a_lone_person_leaves_no_trace_but_does_by_the_base_method(publish, traj
     assert coordinates_near(trajveil.folder / "base", lat, lon) == FILES - {"receipt.json"}
 
 
+def test_a_delta_too_small_to_list_routes_still_gives_a_release(publish):
+    release = publish(fixes(crowd(CROSSING)), *MORNING, "--delta", 1e-300)
+    assert release.receipt["results"]["routes_above_threshold"] == 0
+    assert release.counts.sum() == pytest.approx(6000, rel=0.1)
+
+
+@pytest.mark.parametrize(("epsilon", "factor"), [(0.2, "1.23"), (1, "2.72"), (1000, "e to the power 1000")])
+def test_the_promised_factor_is_rounded_up(publish, trajveil, epsilon, factor):
+    trajveil("budget", "--limit", epsilon)
+    release = publish(fixes(crowd(CROSSING)), *MORNING, "--epsilon", epsilon)
+    assert f"a factor of at most {factor} (" in release.receipt["guarantee"]["text"]
+
+
+def test_fixes_four_centuries_apart(publish):
+    points = fixes(crowd(CROSSING))
+    points["time"] = pd.to_datetime(points.time, unit="s").dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+    ends = [points[::3].assign(time=f"{year}-06-01T20:00:00Z", lat=0, lon=0) for year in (1801, 2198)]
+    release = publish(pd.concat([points, *ends]), *MORNING, "--epsilon", 3, "--region", "10.8,47.9,11.2,48.1")
+    assert release.people_along(next(iter(CROSSING))) == pytest.approx(3000, abs=250)
+
+
+def test_routes_found_in_a_sample_keep_their_whole_counts(publish):
+    """Long routes of many people would not fit into memory."""
+    points = fixes(crowd({path: 3 * people for path, people in CROSSING.items()}))
+    release = publish(points, *MORNING, "--every", "2m", "--max-days", 200, "--epsilon", 10)
+    assert release.receipt["results"]["routes_above_threshold"] > 0
+    release.paths = release.paths[:, ::30]
+    for path, people in CROSSING.items():
+        assert release.people_along(path, 1) == pytest.approx(3 * people, rel=0.1)
+
+
 def test_three_people_are_refused_and_charged(trajveil):
     points = fixes(crowd({((0, 0), (1, 1), (2, 2)): 3})).to_csv(index=False).encode()
     assert "What would help" in trajveil("publish", "-", "-o", "release", stdin=points, code=3).stderr

@@ -150,8 +150,9 @@ static double plain_cost(const tv_clusters *clusters, const uint8_t *a, const ui
     return cost;
 }
 
-static void the_nearest_route_is_the_nearest(void **state) {
-    TEST_SCOPE();
+/* Where `brief`, routes are present at one or two timestamps, and listed in order of those. */
+static void check_nearest_routes(tv_scope *scope, bool brief) {
+    tv_context *ctx = scope->ctx;
     enum { LENGTH = 7, LISTED = 150, ASKED = 300 };
     tv_rng rng = tv_rng_new(1, 0);
     tv_clusters *clusters = test_array(scope, 1, sizeof *clusters);
@@ -163,6 +164,12 @@ static void the_nearest_route_is_the_nearest(void **state) {
     for (size_t r = 0; r < LISTED + ASKED; r++)
         for (size_t t = 0; t < LENGTH; t++)
             routes[r][t] = tv_rng_below(&rng, 3) ? (uint8_t)tv_rng_below(&rng, 30) : TV_ABSENT;
+    for (size_t r = 0; brief && r < LISTED + ASKED; r++) {
+        size_t start = r < LISTED ? r / 64 * 2 : r % LENGTH;
+        memset(routes[r], TV_ABSENT, LENGTH);
+        for (size_t t = start; t < TV_MIN(start + 1 + r % 2, LENGTH); t++)
+            routes[r][t] = (uint8_t)(r < LISTED ? start + r % 2 : tv_rng_below(&rng, 30));
+    }
     tv_route_finder *finder;
     assert_ok(tv_route_finder_new(scope, clusters, (tv_routes){LISTED, (uint8_t *)routes}, &finder));
     for (size_t asked = 0; asked < LISTED + ASKED; asked++) {
@@ -177,6 +184,12 @@ static void the_nearest_route_is_the_nearest(void **state) {
             assert_near(gaps[r], sqrt(cost) / clusters->spread, 0.01);
         }
     }
+}
+
+static void the_nearest_route_is_the_nearest(void **state) {
+    TEST_SCOPE();
+    check_nearest_routes(scope, false);
+    check_nearest_routes(scope, true);
 }
 
 int main(void) {

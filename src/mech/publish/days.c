@@ -104,6 +104,12 @@ static uint64_t hash_of(tv_track track, size_t fix) {
     return tv_mix((uint64_t)track.time[fix]) ^ ((uint64_t)(uint32_t)at.lat << 32 | (uint32_t)at.lon);
 }
 
+bool tv_is_one_in(uint64_t count, tv_track track) {
+    if (count <= 1 || !track.count) return true;
+    tv_rng rng = tv_rng_new(hash_of(track, track.count - 1), hash_of(track, 0));
+    return tv_rng_below(&rng, count) == 0;
+}
+
 static void divide(tv_bins *bins, double divisor) {
     for (size_t i = 0; i < bins->touched_count; i++) bins->weight[bins->touched[i]] /= divisor;
     for (size_t i = 0; i < bins->key_weights.count; i++) bins->key_weights.items[i] /= divisor;
@@ -115,14 +121,16 @@ tv_status tv_tally_days(const void *plan, const tv_unit *unit, tv_day_tally add,
     tv_track track = unit->track;
     tv_day day;
     if (!track.count) return TV_OK;
-    if (!rules->times.typical) {
-        sample_day(rules, track, guess_at(track, rules->times.first), rules->times.first, &day);
+    bool typical = rules->times.typical;
+    int64_t first = typical ? date_of(rules, track.time[0]) : 0;
+    int64_t dates = typical ? date_of(rules, track.time[track.count - 1]) - first + 1 : 1;
+    if (dates <= 1) {
+        int64_t start = first * TV_DAY + rules->times.first;
+        sample_day(rules, track, typical ? 0 : guess_at(track, start), start, &day);
         return day.count ? add(plan, &day, bins) : TV_OK;
     }
     /* One day from each equal part of the unit's span. Its own first and last fix pick which, so that every
      * pass sees the same days and no weekday is favoured. */
-    int64_t first = date_of(rules, track.time[0]);
-    int64_t dates = date_of(rules, track.time[track.count - 1]) - first + 1;
     int64_t parts = TV_MIN(dates, (int64_t)rules->most_days), kept = 0;
     tv_rng rng = tv_rng_new(hash_of(track, 0), hash_of(track, track.count - 1));
     for (int64_t part = 0; part < parts; part++) {

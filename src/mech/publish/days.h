@@ -36,6 +36,9 @@ typedef struct {
     tv_sighting at[TV_MOST_TIMESTAMPS];
 } tv_day;
 
+/* Whether a unit is in a sample of one in `count`, by its own fixes alone. No privacy is claimed for that. */
+bool tv_is_one_in(uint64_t count, tv_track track);
+
 typedef tv_status (*tv_day_tally)(const void *plan, const tv_day *day, tv_bins *bins);
 
 /* Tallies up to most_days days that are not empty, and averages the first `statistic_count` bins over them.

@@ -6,12 +6,15 @@ enum { VISITS, PRESENCE, ACTIONS, BANDS, LINKS, DRIFT, SWAY, KINDS, TAKEN, STATI
 static const double PARTS[STATISTICS] = {
     [VISITS] = 0.11, [PRESENCE] = 0.08, [ACTIONS] = 0.06, [BANDS] = 0.05, [LINKS] = 0.05,
     [DRIFT] = 0.03,  [SWAY] = 0.09,     [KINDS] = 0.06,   [TAKEN] = 0.04};
+/* Each distinct route is held until the noise is drawn, so past this many bytes a sample has to do. */
+static const double MOST_ROUTE_BYTES = 64e6, BYTES_BESIDE_A_ROUTE = 32;
 
 typedef struct {
     tv_day_rules rules;
     tv_clusters clusters;
     double stress[TV_BANDS]; /* the weight of a move; long ones are rare, and matter most */
     bool lists_routes;
+    uint64_t one_in; /* of the units, whose routes are looked at for that */
 } habits_plan;
 
 static void add_all(tv_bins *bins, const double *weights) {
@@ -19,12 +22,11 @@ static void add_all(tv_bins *bins, const double *weights) {
         if (weights[cell]) tv_add(bins, cell, weights[cell]);
 }
 
-static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
-    const habits_plan *plan = data;
+/* Also fills in the day's route. */
+static void add_habits(const habits_plan *plan, const tv_day *day, uint8_t *route, tv_bins *bins) {
     const tv_clusters *clusters = &plan->clusters;
     size_t timestamps = clusters->timestamp_count, districts = clusters->district_count;
     size_t end = TV_MIN(day->at[day->count - 1].timestamp + 2, timestamps);
-    uint8_t route[TV_MOST_TIMESTAMPS];
     tv_route_of_day(clusters, day, route);
     tv_walker walker = TV_NEW_WALKER;
     for (size_t t = day->at[0].timestamp; t < end; t++) {
@@ -44,11 +46,24 @@ static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
     add_all(&bins[DRIFT], shape.drift);
     add_all(&bins[SWAY], shape.sway);
     add_all(&bins[KINDS], shape.kind);
-    return plan->lists_routes ? tv_add_key(&bins[TAKEN], route, 1) : TV_OK;
 }
 
-static tv_status add_unit(const void *plan, const tv_unit *unit, tv_bins *bins) {
-    return tv_tally_days(plan, unit, add_day, bins, TAKEN + ((const habits_plan *)plan)->lists_routes);
+static tv_status add_day(const void *plan, const tv_day *day, tv_bins *bins) {
+    uint8_t route[TV_MOST_TIMESTAMPS];
+    add_habits(plan, day, route, bins);
+    return TV_OK;
+}
+
+static tv_status add_day_and_route(const void *plan, const tv_day *day, tv_bins *bins) {
+    uint8_t route[TV_MOST_TIMESTAMPS];
+    add_habits(plan, day, route, bins);
+    return tv_add_key(&bins[TAKEN], route, 1);
+}
+
+static tv_status add_unit(const void *data, const tv_unit *unit, tv_bins *bins) {
+    const habits_plan *plan = data;
+    bool with_route = plan->lists_routes && tv_is_one_in(plan->one_in, unit->track);
+    return tv_tally_days(plan, unit, with_route ? add_day_and_route : add_day, bins, TAKEN + with_route);
 }
 
 const tv_tally tv_publish_habits_tally = {"publish habits", add_unit, .needs_track = true};
@@ -78,7 +93,6 @@ tv_status tv_measure_habits(const tv_study *study, const tv_clusters *clusters, 
     plan->rules = study->rules;
     plan->clusters = *clusters;
     for (size_t b = 0; b < TV_BANDS; b++) plan->stress[b] = sqrt(tv_band_metres(b) / clusters->spread);
-    plan->lists_routes = tv_session_privacy(study->session).delta > 0;
     size_t timestamps = clusters->timestamp_count, districts = clusters->district_count;
     double present = study->census.most_present, moves = scattered(study, study->census.most_moves);
     /* Leaving is an action too, where there are absences. */
@@ -98,10 +112,14 @@ tv_status tv_measure_habits(const tv_study *study, const tv_clusters *clusters, 
                    .most_keys = study->rules.most_days, .delta_share = 0.5},
     };
     for (size_t s = 0; s < STATISTICS; s++) statistics[s].share = PARTS[s] * study->budget;
+    plan->lists_routes = isfinite(tv_session_threshold(study->session, &statistics[TAKEN]));
+    double days = study->census.people * (double)study->rules.most_days;
+    plan->one_in = (uint64_t)ceil(days * ((double)timestamps + BYTES_BESIDE_A_ROUTE) / MOST_ROUTE_BYTES);
     tv_noisy noisy[STATISTICS] = {0};
     tv_query query = {&tv_publish_habits_tally, plan, sizeof *plan, statistics, TAKEN + plan->lists_routes};
     TV_TRY(tv_measure(study->scope, study->session, &query, noisy));
     for (size_t b = 0; b < TV_BANDS; b++) noisy[BANDS].values[b] /= plan->stress[b];
+    for (size_t r = 0; r < noisy[TAKEN].count; r++) noisy[TAKEN].values[r] *= (double)plan->one_in;
     *habits = (tv_habits){noisy[VISITS], noisy[PRESENCE], noisy[ACTIONS], noisy[BANDS], noisy[LINKS],
                           noisy[DRIFT],  noisy[SWAY],     noisy[KINDS],   noisy[TAKEN]};
     return TV_OK;

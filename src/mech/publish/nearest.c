@@ -6,15 +6,17 @@ tv_status tv_route_finder_new(tv_scope *scope, const tv_clusters *clusters, tv_r
     size_t size = sizeof **finder + blocks * timestamps * sizeof(tv_lanes);
     tv_route_finder *made = *finder = tv_alloc(scope, 1, size);
     if (!made) return TV_FAILED;
-    *made = (tv_route_finder){size, routes.count, timestamps, (float)clusters->spread};
+    *made = (tv_route_finder){size, routes.count, timestamps, (float)clusters->spread, INFINITY};
     for (size_t r = routes.count; r < TV_MOST_ROUTES; r++) made->alone[r] = INFINITY;
     for (size_t r = 0; r < routes.count; r++) {
         tv_day day;
         tv_day_of_route(clusters, routes.clusters + r * timestamps, &day);
         made->alone[r] = (float)day.count * made->spread * made->spread;
+        made->least_alone = TV_MIN(made->least_alone, made->alone[r]);
         for (const tv_sighting *at = day.at; at < day.at + day.count; at++) {
             tv_lanes *lanes = &made->lanes[r / TV_LANES * timestamps + at->timestamp];
             lanes->x[r % TV_LANES] = at->x, lanes->y[r % TV_LANES] = at->y, lanes->present[r % TV_LANES] = 1;
+            made->blocks_at[at->timestamp] |= UINT32_C(1) << r / TV_LANES;
         }
     }
     return TV_OK;
@@ -49,11 +51,13 @@ TV_VECTORISED void tv_route_gaps(const tv_route_finder *finder, const tv_day *da
     }
 }
 
-TV_VECTORISED size_t tv_nearest_route(const tv_route_finder *finder, const tv_day *day) {
+TV_VECTORISED static size_t nearest_in(const tv_route_finder *finder, const tv_day *day, uint32_t blocks,
+                                       float *its_cost) {
     float least[TV_LANES];
     uint32_t best[TV_LANES] = {0};
     for (size_t i = 0; i < TV_LANES; i++) least[i] = INFINITY;
-    for (uint32_t first = 0; first < finder->count; first += TV_LANES) {
+    for (; blocks; blocks &= blocks - 1) {
+        uint32_t first = (uint32_t)__builtin_ctz(blocks) * TV_LANES;
         float cost[TV_LANES];
         cost_block(finder, day, first, cost);
         for (size_t i = 0; i < TV_LANES; i++) {
@@ -69,7 +73,18 @@ TV_VECTORISED size_t tv_nearest_route(const tv_route_finder *finder, const tv_da
         uint32_t candidate = least[i] == cheapest ? best[i] + i : UINT32_MAX;
         route = TV_MIN(route, candidate);
     }
+    *its_cost = cheapest;
     return route;
+}
+
+/* Routes that share no timestamp with the day cost least_alone or more, so they seldom need a look. */
+size_t tv_nearest_route(const tv_route_finder *finder, const tv_day *day) {
+    uint32_t all = UINT32_MAX >> (31 - (finder->count - 1) / TV_LANES), sharing = 0;
+    for (const tv_sighting *at = day->at; at < day->at + day->count; at++)
+        sharing |= finder->blocks_at[at->timestamp];
+    float cost;
+    size_t route = nearest_in(finder, day, sharing, &cost);
+    return sharing == all || cost < finder->least_alone ? route : nearest_in(finder, day, all, &cost);
 }
 
 double tv_route_distance(const tv_route_finder *finder, size_t route, const tv_day *day) {

@@ -7,6 +7,7 @@
 enum { TV_MOST_ROUTES = 2048 };
 
 enum { TV_LANES = 64 };
+_Static_assert(TV_MOST_ROUTES / TV_LANES <= 32, "blocks are bits of one word");
 
 /* One timestamp of TV_LANES routes, whose costs are worked out together. */
 typedef struct {
@@ -17,9 +18,10 @@ typedef struct {
 typedef struct {
     size_t size; /* in bytes */
     size_t count, timestamp_count;
-    float spread;
-    float alone[TV_MOST_ROUTES]; /* each route's cost to an empty day */
-    tv_lanes lanes[];            /* [route / TV_LANES][timestamp] */
+    float spread, least_alone;
+    uint32_t blocks_at[TV_MOST_TIMESTAMPS]; /* a bit for each TV_LANES routes of which any is present */
+    float alone[TV_MOST_ROUTES];            /* each route's cost to an empty day */
+    tv_lanes lanes[];                       /* [route / TV_LANES][timestamp] */
 } tv_route_finder;
 
 /* For 1 to TV_MOST_ROUTES routes. */
