@@ -138,7 +138,7 @@ static tv_status ask(tv_scope *scope, const stage *s, const tv_groups *groups, c
     tv_bundle_for(s->rules->blocks, p->group ? &groups->items[p->group_index] : NULL, a->position, &bundle);
     TV_PUSH(scope, replay->questions,
             (tv_sent_question){a->time, replay->cells.count, (uint32_t)bundle.cell_count, a->person,
-                          (uint32_t)bundle.own_cell, (uint32_t)bundle.real_partners});
+                               (uint32_t)bundle.own_cell, (uint32_t)bundle.real_partners});
     TV_RESERVE(scope, replay->cells, replay->cells.count + bundle.cell_count);
     memcpy(replay->cells.items + replay->cells.count, bundle.cells, bundle.cell_count * sizeof(tv_quad));
     replay->cells.count += bundle.cell_count;
@@ -157,7 +157,8 @@ static tv_status answer_period(tv_scope *scope, stage *s, uint64_t period, tv_re
     const asking *next = next_asking(s, replay, period);
     if (!next) return TV_OK;
     TV_SCOPE(lasting_one_period, scope->ctx);
-    tv_groups groups; TV_TRY(renew_groups(lasting_one_period, s, period_of(s, next->time) * s->rules->update_every, &groups));
+    tv_groups groups;
+    TV_TRY(renew_groups(lasting_one_period, s, period_of(s, next->time) * s->rules->update_every, &groups));
     for (; next; next = next_asking(s, replay, period)) TV_TRY(ask(scope, s, &groups, next, replay));
     return TV_OK;
 }
