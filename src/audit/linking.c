@@ -85,7 +85,8 @@ static tv_probe control_like(const tv_probe *model, const tv_dataset *input, tv_
 static tv_status add_controls(linking *work, size_t wanted) {
     tv_rng rng = tv_rng_new(0, 0);
     work->released = work->probes.count;
-    for (size_t i = 0; i < TV_MAX(work->released, TV_MIN(2 * wanted, (size_t)FEWEST_CONTROLS)); i++)
+    for (size_t i = 0;
+         work->released && i < TV_MAX(work->released, TV_MIN(2 * wanted, (size_t)FEWEST_CONTROLS)); i++)
         TV_PUSH(work->scope, work->probes,
                 control_like(&work->probes.items[i % work->released], work->input, &rng));
     return TV_OK;

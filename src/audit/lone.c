@@ -149,18 +149,19 @@ static tv_status may_anyone_stay_alone(tv_context *ctx, const tv_dataset *input,
     TV_SCOPE(scope, ctx);
     tv_grid grid = tv_grid_new((tv_resolution){CELL});
     tv_interner starts = tv_interner_new(scope);
-    TV_VECTOR(uint32_t) only_visitor = {0};
+    uint32_t *only_visitor;
+    TV_ALLOC(scope, only_visitor, input->people);
     for (uint32_t person = 0, number; person < input->people; person++) {
         uint64_t cell = tv_grid_cell(&grid, input->tracks[person].position[0]);
+        size_t before = starts.count;
         TV_TRY(tv_intern(&starts, &cell, sizeof cell, &number));
-        if (number == only_visitor.count) TV_PUSH(scope, only_visitor, person);
-        if (only_visitor.items[number] != person) only_visitor.items[number] = TV_NONE;
+        only_visitor[number] = number == before ? person : TV_NONE;
     }
     *possible = false;
-    for (size_t i = 0; i < only_visitor.count && !*possible; i++)
-        *possible = only_visitor.items[i] != TV_NONE &&
-                    keeps_apart(&grid, &starts, only_visitor.items, input->tracks[only_visitor.items[i]],
-                                only_visitor.items[i]);
+    for (size_t i = 0; i < starts.count && !*possible; i++)
+        *possible =
+            only_visitor[i] != TV_NONE &&
+            keeps_apart(&grid, &starts, only_visitor, input->tracks[only_visitor[i]], only_visitor[i]);
     return TV_OK;
 }
 

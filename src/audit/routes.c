@@ -46,7 +46,7 @@ tv_status tv_load_routes(tv_scope *scope, const char *path, tv_routes *routes) {
     TV_ALLOC(scope, table->position, rows.lines.count);
     TV_ALLOC(scope, table->person_start, rows.lines.count + 1);
     TV_ALLOC(scope, routes->counts, rows.lines.count);
-    tv_span route = {0};
+    tv_span route = tv_span_of("");
     for (size_t row = 0; row < rows.lines.count; row++)
         if (tv_cell_at(&rows, row, LAT).size) TV_TRY(add_row(scope->ctx, &rows, row, &route, routes));
     /* Each route is one trip, so that nothing cuts it. */
