@@ -86,7 +86,10 @@ def town(trajveil, tmp_path):
 
 @pytest.mark.parametrize(
     ("command", "stem", "layer"),
-    [(["mask"], "visits", "waypoints"), (["synth", "--epsilon", 10, "--unit", "trip"], "trips", "track_points")],
+    [
+        (["mask"], "visits", "waypoints"),
+        (["synth", "--epsilon", 10, "--unit", "trip"], "trips", "track_points"),
+    ],
 )
 def test_a_release_in_further_formats(trajveil, tmp_path, town, command, stem, layer):
     trajveil(*command, town, "-o", "out", "--write", "geojson,gpx,mfjson,gpx")

@@ -28,12 +28,12 @@ static inline tv_span tv_key_of(tv_value value) {
 }
 /* A string, or a number as it was written. Anything else is empty. */
 static inline tv_span tv_text_of(tv_value value) {
-    if (tv_kind_of(value) != TV_SCALAR) return tv_span_of("");
+    if (!value.node || value.node->kind != TV_SCALAR) return tv_span_of("");
     return (tv_span){value.text + value.node->at + value.node->key_size, value.node->size};
 }
 
 static inline tv_value tv_first_in(tv_value parent) {
-    bool filled = tv_kind_of(parent) >= TV_ARRAY && parent.node->size;
+    bool filled = parent.node && parent.node->kind >= TV_ARRAY && parent.node->size;
     return (tv_value){filled ? parent.node + 1 : NULL, parent.text};
 }
 static inline tv_value tv_next_in(tv_value parent, tv_value child) {
