@@ -29,7 +29,7 @@ void tv_canvas_even(tv_canvas *canvas, tv_xy size, int side) {
 }
 
 static void following_axis(tv_axis *axis, const tv_axis *from, const double *mass, int count) {
-    double claim[TV_CANVAS_MOST_SIDE], total = 0, size = from->edge[from->count] - from->edge[0];
+    double claim[TV_CANVAS_MOST_SIDE] = {0}, total = 0, size = from->edge[from->count] - from->edge[0];
     for (int i = 0; i < from->count; i++)
         total += claim[i] = pow(mass[i], FOCUS) * pow(tv_axis_width(from, i), 1 - FOCUS);
     for (int i = 0; i < from->count; i++)

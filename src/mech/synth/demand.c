@@ -38,7 +38,7 @@ static zone describe_zone(const tv_field *ends, tv_pixel_box box, size_t measure
                 described.mass[end] += mass, total += mass;
                 described.centre.x += mass * at.x, described.centre.y += mass * at.y;
                 squares += mass * (at.x * at.x + at.y * at.y +
-                                   tv_canvas_area(ends->canvas, (size_t)(y * ends->canvas->side + x)) / 6);
+                                   tv_canvas_area(ends->canvas, tv_canvas_pixel(ends->canvas, at)) / 6);
             }
     described.centre = (tv_xy){described.centre.x / total, described.centre.y / total};
     described.variance = fmax(squares / total - tv_xy_squared_distance(described.centre, (tv_xy){0}), 1);
@@ -145,6 +145,10 @@ static void blur_and_turn(const double *table, const double *likeness, size_t si
         }
 }
 
+static size_t opposite_pair(size_t pair, size_t side) {
+    return side ? pair % side * side + pair / side : 0;
+}
+
 /* A pair whose neighbours, or whose opposite, hold more than was guessed probably does so too. */
 static tv_status learn_from_neighbours(tv_scope *scope, const model *work, double reach, double *guess) {
     const tv_finding *pairs = &work->evidence->latest[TV_PROBE_PAIRS];
@@ -153,10 +157,10 @@ static tv_status learn_from_neighbours(tv_scope *scope, const model *work, doubl
     double *likeness, *surplus, *weight, *spare;
     TV_ALLOC(scope, likeness, 4 * noisy->count);
     surplus = likeness + noisy->count, weight = surplus + noisy->count, spare = weight + noisy->count;
-    for (size_t i = 0; i < noisy->count; i++) {
+    for (size_t i = 0; i < side * side; i++) {
         double trust = 1 / (pow(noisy->deviation / guess[i], 2) + OWN_SPREAD * OWN_SPREAD),
                off = noisy->values[i] / guess[i] - 1;
-        size_t back = i % side * side + i / side;
+        size_t back = opposite_pair(i, side);
         surplus[i] += trust * off, surplus[back] += RETURNING * trust * off;
         weight[i] += trust, weight[back] += RETURNING * trust;
     }

@@ -60,12 +60,14 @@ static tv_status expect(tv_scope *scope, tv_evidence *evidence, const tv_finding
     TV_ALLOC(scope, *shares, cells);
     TV_ALLOC(scope, in_zone, zones + 1);
     if (zones) tv_field_sum(field_for(evidence, finding->probe.kind), &finding->partition, in_zone);
-    for (size_t c = 0; c < cells; c++) {
-        (*shares)[c] = zones ? in_zone[c / (cells / zones)]
-                       : c % (cells - 1) || finding->probe.kind >= TV_PROBE_START ? 1
-                                                                                  : 0.5;
-        if (finding->probe.kind == TV_PROBE_PAIRS) (*shares)[c] *= in_zone[c % zones];
-    }
+    tv_probe_kind kind = finding->probe.kind;
+    for (size_t zone = 0, each = tv_cells_per_zone(kind, zones); zone < zones; zone++)
+        for (size_t c = 0; c < each; c++)
+            (*shares)[zone * each + c] = in_zone[zone] * (kind == TV_PROBE_PAIRS ? in_zone[c] : 1);
+    /* A curve's first and last knots have a neighbour on one side only. */
+    bool is_curve = kind >= TV_PROBE_LENGTH && kind <= TV_PROBE_DIRECTNESS;
+    for (size_t c = 0; !zones && c < cells; c++)
+        (*shares)[c] = is_curve && (c == 0 || c + 1 == cells) ? 0.5 : 1;
     tv_make_shares(*shares, cells);
     return TV_OK;
 }

@@ -10,7 +10,8 @@ static size_t size_of(const tv_rung *rung) {
 tv_status tv_ladder_new(tv_scope *scope, int side, tv_ladder_shape shape, tv_ladder *ladder) {
     tv_rung rung = {{side, side}};
     for (int r = 0;; r++) {
-        double spread = shape.spread * pow(shape.widening, r / 2);
+        int octave = r / 2;
+        double spread = shape.spread * pow(shape.widening, octave);
         rung.precision = (float)(1 / (spread * spread));
         rung.halved = r < shape.lead || (r - shape.lead) % 2 ? shape.axis : !shape.axis;
         if (rung.size[rung.halved] == 1) rung.halved = !rung.halved;
