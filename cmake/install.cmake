@@ -10,7 +10,11 @@ set_target_properties(trajveil_shared PROPERTIES OUTPUT_NAME trajveil EXPORT_NAM
 get_property(programs TARGET programs PROPERTY MANUALLY_ADDED_DEPENDENCIES)
 
 if(SKBUILD)
-  install(TARGETS trajveil_shared DESTINATION trajveil COMPONENT wheel)
+  # auditwheel bundles only what is linked, so this links what src/io/library.c loads on first use.
+  file(CONFIGURE OUTPUT generated/carried.c CONTENT "typedef int nothing;\n")
+  add_library(trajveil-carried MODULE ${PROJECT_BINARY_DIR}/generated/carried.c)
+  target_link_libraries(trajveil-carried PRIVATE -Wl,--no-as-needed archive expat yajl geos_c pq)
+  install(TARGETS trajveil_shared trajveil-carried DESTINATION trajveil COMPONENT wheel)
   install(TARGETS ${programs} DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
   return()
 endif()
@@ -55,7 +59,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13 | libarchive13t64, tzdata, wordnet-base, libgeos-c1v5")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13 | libarchive13t64, libgeos-c1v5 | libgeos-c1t64, libexpat1, libyajl2, tzdata, wordnet-base")
 # These are loaded only when an input needs them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libproj-dev, libpq5")
 include(CPack)

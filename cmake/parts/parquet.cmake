@@ -1,5 +1,5 @@
 # Parquet goes through DuckDB's library, which the build itself does not need. Where scripts/fetch-duckdb has
-# brought it, it is installed too, in the places where src/io/duckdb.c looks.
+# brought it, it is installed too, in the places where src/io/library.c looks.
 set(TRAJVEIL_DUCKDB "" CACHE PATH "The folder that scripts/fetch-duckdb filled")
 foreach(folder ${TRAJVEIL_DUCKDB} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/build)
   set(duckdb_files ${folder}/libduckdb.so ${folder}/libduckdb.LICENSE)

@@ -1,10 +1,7 @@
 #include "io/duckdb.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <libgen.h>
 #include <limits.h>
-#include <link.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,26 +25,17 @@ void *tv_duckdb_data_of_table(void *info) {
     return atomic_load(&of_table)(info);
 }
 
-/* Looks beside the program or library that holds this code, then where each way of installing puts it, and
- * last on the system. */
 static tv_status load(tv_context *ctx, tv_duckdb_library *library) {
-    static const char *const ways[] = {".", "../trajveil", "../lib/trajveil", "../../../trajveil"};
     TV_SCOPE(scratch, ctx);
-    const char *files[TV_COUNT(ways) + 2] = {[TV_COUNT(ways)] = "libduckdb.so"};
-    struct link_map *self;
-    char own[PATH_MAX];
-    if (!dladdr1((const void *)names, &(Dl_info){0}, (void **)&self, RTLD_DL_LINKMAP) ||
-        !realpath(self->l_name[0] ? self->l_name : "/proc/self/exe", own))
-        return tv_fail(ctx, TV_FAILED, "cannot find the folder that trajveil is installed in");
-    const char *folder = dirname(own);
-    for (size_t i = 0; i < TV_COUNT(ways); i++)
-        if (!(files[i] = tv_format(scratch, "%s/%s/libduckdb.so", folder, ways[i]))) return TV_FAILED;
+    const char *folder;
+    TV_TRY(tv_own_folder(scratch, &folder));
     const char *advice =
         tv_format(scratch,
                   "Parquet needs DuckDB's library, version 1.4 or later. In trajveil's source folder, "
                   "this fetches it:\n  scripts/fetch-duckdb '%s'",
                   folder);
-    return advice ? tv_load_library(ctx, files, names, library, advice) : TV_FAILED;
+    return advice ? tv_load_library(ctx, (const char *[]){"libduckdb.so", NULL}, names, library, advice)
+                  : TV_FAILED;
 }
 
 static void close_database(void *handle) {

@@ -111,9 +111,12 @@ def test_pip_from_git_and_the_wheel(run, tmp_path):
     tools = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     run("auditwheel", "repair", "--wheel-dir", "dist", built, PATH=tools)
     install("from-wheel", *tmp_path.glob("dist/*manylinux*.whl"))
-    (library,) = tmp_path.glob("from-wheel/**/libtrajveil.so")
-    from_system = re.findall(r"(\S+) => /(?:usr/)?lib", run("ldd", library))
-    assert not [name for name in from_system if re.search("sodium|sqlite|jansson|archive|isal|geos", name)]
+    libraries = list(tmp_path.glob("from-wheel/lib/**/libtrajveil*.so"))
+    assert len(libraries) == 2
+    from_system = re.findall(r"(\S+) => /(?:usr/)?lib", run("ldd", *libraries))
+    assert not [
+        name for name in from_system if re.search("sodium|sqlite|jansson|archive|isal|geos|yajl|libpq", name)
+    ]
 
 
 def test_a_missing_library_names_the_command_that_installs_it(run):
