@@ -166,11 +166,11 @@ tv_status tv_index_csv(tv_csv_index *index, tv_span text) {
 }
 
 tv_status tv_index_csv_text(tv_csv_index *index, tv_text *text, bool is_last) {
-    if (is_last && text->bytes && text->size && text->bytes[text->size - 1] != '\n') tv_text_put(text, "\n");
+    if (is_last && text->size && text->bytes[text->size - 1] != '\n') tv_text_put(text, "\n");
     char *padding = tv_text_room(text, TV_CSV_PADDING);
     if (!padding) return TV_FAILED;
     memset(padding, 0, TV_CSV_PADDING);
-    return tv_index_csv(index, (tv_span){text->bytes, text->size});
+    return tv_index_csv(index, (tv_span){padding - text->size, text->size});
 }
 
 /* `room` has space for all of the record. */
