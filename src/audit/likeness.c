@@ -79,7 +79,7 @@ static tv_status compare(tv_evidence *evidence, tv_finding_kind kind, const tv_s
     size_t drawn[MOST_PROBES];
     TV_ALLOC(scope, work.probes, 2 * (size_t)MOST_PROBES);
     size_t count = tv_draw_sample(released->count, MOST_PROBES, drawn);
-    if (!count || !known->count) return TV_OK;
+    if (!count || !released->items || !known->items || !known->count) return TV_OK;
     for (size_t i = 0; i < count; i++)
         work.probes[i] = (probe){&released->items[drawn[i]], points_of(&released->items[drawn[i]]), TV_NONE};
     size_t controls = tv_draw_sample(known->count, MOST_PROBES, drawn);

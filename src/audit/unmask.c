@@ -23,6 +23,7 @@ static tv_status gather(tv_scope *scope, const tv_masked_visit *visits, size_t c
     TV_SCOPE(scratch, scope->ctx);
     tv_nearby known = tv_nearby_new(scratch, SAME_PLACE);
     size_t before = found->count;
+    TV_RESERVE(scope, *found, before + 1);
     for (const tv_masked_visit *visit = visits; visit < visits + count; visit++) {
         tv_xyz truth = tv_xyz_of(visit->truth);
         size_t number = tv_nearby_find(&known, truth);
