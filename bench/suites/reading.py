@@ -17,7 +17,9 @@ def pyarrow_reads(path: Path) -> Cost:
 
 
 def shapes() -> None:
-    header("10M rows", "inspect, s", "pyarrow, s", "ratio", "on one thread, s", "bytes a point")
+    header(
+        "10M rows", "inspect, s", "pyarrow, s", "ratio", "ratio of CPU", "on one thread, s", "bytes a point"
+    )
     for name, path in [
         ("10,000 people, by person", large_csv("person")),
         ("10,000 people, by time", large_csv("time")),
@@ -34,7 +36,8 @@ def shapes() -> None:
             partial(trajveil, "inspect", path, "--threads", 1),
             runs=3,
         )
-        row(name, ours.wall, theirs.wall, ours.wall / theirs.wall, alone.wall, ours.megabytes * 1e6 / ROWS)
+        ratios = ours.wall / theirs.wall, ours.cpu / theirs.cpu
+        row(name, ours.wall, theirs.wall, *ratios, alone.wall, ours.megabytes * 1e6 / ROWS)
 
 
 def parquet() -> None:

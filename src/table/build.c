@@ -4,7 +4,7 @@
 #include "table/time_order.h"
 #include "table/tracks.h"
 
-enum { ROWS_PER_SHARE = 1 << 16, ROWS_PER_CACHE_LINE = 8 };
+enum { ROWS_PER_SHARE = 1 << 16, ROWS_PER_CACHE_LINE = 8, SHARES_PER_THREAD = 6 };
 
 typedef struct {
     tv_row_piece *piece;
@@ -46,7 +46,10 @@ static tv_status list_pieces(builder *work, tv_rows *const *rows, size_t count) 
 /* Each share needs a cursor for each track, so many tracks allow only few shares. */
 static tv_status divide_pieces(builder *work) {
     size_t rows = work->table->point_count, affordable = rows / TV_MAX(work->tracks.count, ROWS_PER_SHARE);
-    work->share_count = TV_CLAMP(affordable, 1, (size_t)work->ctx->threads);
+    size_t threads = (size_t)work->ctx->threads;
+    /* Where they are cheap, several for each thread even out the time that fresh pages take. */
+    size_t each = TV_CLAMP(affordable / threads / SHARES_PER_THREAD, 1, SHARES_PER_THREAD);
+    work->share_count = TV_CLAMP(affordable, 1, threads == 1 ? 1 : threads * each);
     TV_ALLOC(work->scratch, work->shares, work->share_count);
     for (size_t s = 0, piece = 0, given = 0; s < work->share_count; s++) {
         share *part = &work->shares[s];
