@@ -61,6 +61,13 @@ def test_sums_equal_one_machines(tv, rows, frame, asked, monkeypatch, command, s
     assert asked["rounds"] != replayed(tv, command, asked, frame[frame.user != frame.user[0]])
 
 
+def test_columns_by_number_are_the_same_columns_on_the_workers(tv, rows, frame, asked):
+    """Were 2 counted among the columns in use, it would be the time, and each instant a person."""
+    wider = rows.select(functions.lit("x").alias("note"), "*")
+    tv.spark.publish(wider, columns="user=2", shards=2, epsilon=2)
+    assert asked["rounds"] == replayed(tv, "publish", asked, frame)
+
+
 def test_what_is_refused_before_any_noise_costs_nothing(tv, rows):
     with pytest.raises(tv.InputError, match="columns"):
         tv.spark.publish(rows.drop("lat"))

@@ -45,6 +45,11 @@ class _Cluster:
             role: name for name, role in zip(frame.columns, job.roles(frame.columns), strict=True) if role
         }
         self._frame = frame.select(*map(_column, self._roles.values()))
+        # Workers find the roles anew, so they must see every column in its place: `columns` may give numbers.
+        self._layout = [
+            _column(name) if name in self._roles.values() else functions.lit(None).cast("int").alias(name)
+            for name in frame.columns
+        ]
         self._reading = {name: options.get(name) for name in _READING_OPTIONS}
         self._shard_count = shards
         self._shards: DataFrame | None = None
@@ -80,9 +85,8 @@ class _Cluster:
 
     def _load(self, as_trips: bool, counts: Any) -> None:
         pack = partial(_shards.pack, self._command, self._reading, as_trips)
-        self._shards = (
-            self._by_person().mapInArrow(pack, _shards.SHARD_SCHEMA).persist(StorageLevel.DISK_ONLY)
-        )
+        rows = self._by_person().select(*self._layout)
+        self._shards = rows.mapInArrow(pack, _shards.SHARD_SCHEMA).persist(StorageLevel.DISK_ONLY)
         totals = self._shards.select(*(functions.sum(_column(name).cast("long")) for name in _shards.COUNTS))
         counts[0] = _native.RowCounts(*(total or 0 for total in totals.collect()[0]))
 
