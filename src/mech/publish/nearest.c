@@ -61,7 +61,8 @@ TV_VECTORISED static size_t nearest_in(const tv_route_finder *finder, const tv_d
         float cost[TV_LANES];
         cost_block(finder, day, first, cost);
         for (size_t i = 0; i < TV_LANES; i++) {
-            best[i] = cost[i] < least[i] ? first : best[i];
+            uint32_t better = cost[i] < least[i] ? first : 0; /* blocks rise, so a maximum needs no branch */
+            best[i] = TV_MAX(best[i], better);
             least[i] = cost[i] < least[i] ? cost[i] : least[i];
         }
     }
@@ -69,8 +70,9 @@ TV_VECTORISED static size_t nearest_in(const tv_route_finder *finder, const tv_d
 #pragma omp simd reduction(min : cheapest)
     for (size_t i = 0; i < TV_LANES; i++) cheapest = TV_MIN(least[i], cheapest);
     uint32_t route = (uint32_t)finder->count - 1;
+#pragma omp simd reduction(min : route)
     for (uint32_t i = 0; i < TV_LANES; i++) {
-        uint32_t candidate = least[i] == cheapest ? best[i] + i : UINT32_MAX;
+        uint32_t candidate = (best[i] + i) | -(uint32_t)(least[i] != cheapest);
         route = TV_MIN(route, candidate);
     }
     *its_cost = cheapest;
