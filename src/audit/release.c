@@ -16,13 +16,27 @@ static void close_folder(void *folder) {
     g_dir_close(folder);
 }
 
-/* Pages and pictures, and our tables again as GeoJSON. */
+/* Pages and pictures. */
 static bool is_no_table(const char *name) {
     static const char *const ENDINGS[] = {".html",  ".md",        ".pdf",    ".png",     ".jpg",
                                           "README", "README.txt", "LICENSE", ".DS_Store"};
     for (size_t i = 0; i < TV_COUNT(ENDINGS); i++)
         if (g_str_has_suffix(name, ENDINGS[i])) return true;
-    return strcmp(name, "routes.geojson") == 0 || strcmp(name, "trips.geojson") == 0;
+    return false;
+}
+
+/* One of our tables again in another format, such as routes.geojson beside routes.csv. */
+static bool is_second_copy(const char *folder, const char *name) {
+    static const char *const STEMS[] = {"routes.", "trips.", "flows.", "sets.", "visits.", "partners."};
+    static const char *const FORMATS[] = {"geojson", "gpx", "mf.json", "parquet"};
+    for (size_t s = 0; s < TV_COUNT(STEMS); s++)
+        for (size_t f = 0; f < TV_COUNT(FORMATS); f++) {
+            if (!g_str_has_prefix(name, STEMS[s]) || strcmp(name + strlen(STEMS[s]), FORMATS[f]) != 0)
+                continue;
+            g_autofree char *table = g_strconcat(folder, "/", STEMS[s], "csv", NULL);
+            return g_file_test(table, G_FILE_TEST_IS_REGULAR);
+        }
+    return false;
 }
 
 static tv_status load_receipt(tv_examination *exam, const char *path) {
@@ -55,7 +69,7 @@ static tv_status list_folder(tv_examination *exam, const char *path, GDir *folde
         if (!whole) return TV_FAILED;
         if (strcmp(name, "receipt.json") == 0)
             TV_TRY(load_receipt(exam, whole));
-        else if (is_no_table(name))
+        else if (is_no_table(name) || is_second_copy(path, name))
             TV_JSON_PUSH(scope->ctx, files->passed_over, tv_json_text(tv_span_of(name)));
         else if (strcmp(name, "zones.geojson") != 0)
             TV_TRY(add_table(scope, whole, strrchr(whole, '/') + 1, files));

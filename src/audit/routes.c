@@ -52,6 +52,7 @@ tv_status tv_load_routes(tv_scope *scope, const char *path, tv_routes *routes) {
     /* Each route is one trip, so that nothing cuts it. */
     table->trip_count = table->person_count, table->trip_start = table->person_start;
     TV_ALLOC(scope, table->person_trips, table->person_count + 1);
+    TV_ALLOC(scope, table->trip_id, table->trip_count);
     for (size_t i = 0; i <= table->person_count; i++) table->person_trips[i] = i;
     return TV_OK;
 }

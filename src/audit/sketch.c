@@ -42,7 +42,7 @@ static size_t *starts_from(tv_scope *scope, const size_t *starts, size_t count) 
     return copy;
 }
 
-/* Each id of the copy is empty, with the person's number as its size. */
+/* Each person's id in the copy is empty, with the person's number as its size. */
 static tv_status copy_people(tv_scope *scope, const tv_table *table, size_t begin, size_t end,
                              tv_table *copy) {
     tv_track points = tv_table_points(table, table->person_start[begin], table->person_start[end]);
@@ -56,8 +56,9 @@ static tv_status copy_people(tv_scope *scope, const tv_table *table, size_t begi
     copy->trip_count = table->person_trips[end] - table->person_trips[begin];
     copy->trip_start = starts_from(scope, table->trip_start + table->person_trips[begin], copy->trip_count);
     copy->person_trips = starts_from(scope, table->person_trips + begin, end - begin);
-    TV_ALLOC(scope, copy->trip_id, copy->trip_count);
-    return copy->trip_start && copy->person_trips ? TV_OK : TV_FAILED;
+    copy->trip_id =
+        copy_of(scope, table->trip_id + table->person_trips[begin], copy->trip_count, sizeof(tv_span));
+    return copy->trip_id && copy->trip_start && copy->person_trips ? TV_OK : TV_FAILED;
 }
 
 static tv_status sketch_people(void *data, size_t begin, size_t end, int worker) {

@@ -128,6 +128,19 @@ def test_private_releases_pass_until_true_trips_are_put_in_them(judge, trajveil,
     judge("release", "leaks")
 
 
+def test_only_a_second_copy_of_a_table_is_passed_over(judge, trajveil, halves):
+    folder = trajveil.folder / "release"
+    folder.mkdir()
+    (folder / "receipt.json").write_text("{}")
+    halves[1].head(500).rename(columns={"user": "trip"}).to_csv(folder / "trips.csv", index=False)
+    trajveil(
+        "convert", "-", "-o", "release/trips.geojson", stdin=halves[0].head(500).to_csv(index=False).encode()
+    )
+    judge("release", "ok")
+    (folder / "trips.geojson").rename(folder / "visits.geojson")
+    judge("release", "leaks")
+
+
 def test_true_flows_leak_under_our_receipt(judge, trajveil, halves):
     ends = halves[0].query("time.dt.hour in (3, 12)").groupby(["user", halves[0]["time"].dt.hour]).head(1)
     ends.assign(trip=1).to_csv(trajveil.folder / "trips.csv", index=False)
