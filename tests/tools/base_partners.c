@@ -151,11 +151,11 @@ int main(int argc, char **argv) {
     };
     static const tv_command command = {
         {"base_partners", "the base method", "INPUT... -o DIR --answers FILE", "", ""},
-        TV_TAKES_INPUT,
-        TV_OUTPUT_FOLDER,
-        options,
-        sizeof(base_settings),
-        run_base};
+        .takes = TV_TAKES_INPUT,
+        .output = TV_OUTPUT_FOLDER,
+        .options = options,
+        .settings_size = sizeof(base_settings),
+        .run = run_base};
     tv_job *job;
     return tv_job_of(&command, &job) == TV_OK ? cli_run(job, argc, argv) : EXIT_FAILURE;
 }
