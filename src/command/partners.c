@@ -92,10 +92,11 @@ static tv_status prepare_for_dataset(tv_scope *scope, const tv_store *store, con
     return tv_store_check(store, sqlite3_bind_int(*statement, 2, k));
 }
 
-/* Blocks that an earlier release used stay as they are, since old and new ones would cut each other. */
+/* Blocks that an earlier release used stay as they are, since old and new ones would cut each other. Opens
+ * the transaction that keep_blocks() ends. */
 static tv_status lasting_blocks(tv_scope *scope, const tv_store *store, const char *dataset, tv_survey survey,
                                 const tv_blocks **blocks) {
-    sqlite3_stmt *select, *insert;
+    sqlite3_stmt *select;
     bool found;
     TV_TRY(tv_store_execute(store, "BEGIN IMMEDIATE"));
     TV_TRY(prepare_for_dataset(scope, store, "SELECT bytes FROM blocks WHERE dataset = ? AND k = ?", dataset,
@@ -110,13 +111,31 @@ static tv_status lasting_blocks(tv_scope *scope, const tv_store *store, const ch
                   "Keeping the blocks of the data set '%s'. To try others, name another --dataset.", dataset);
     }
     survey.key = store->key;
-    TV_TRY(tv_blocks_build(scope, &survey, blocks));
-    tv_span bytes = tv_blocks_bytes(*blocks);
-    TV_TRY(prepare_for_dataset(scope, store, "REPLACE INTO blocks VALUES (?, ?, ?)", dataset, survey.k,
-                               &insert));
+    return tv_blocks_build(scope, &survey, blocks);
+}
+
+static tv_status keep_blocks(tv_scope *scope, const tv_store *store, const char *dataset,
+                             const tv_blocks *blocks, const tv_replay *replay) {
+    sqlite3_stmt *insert;
+    TV_TRY(tv_blocks_pin(scope, replay->cells.items, replay->cells.count, &blocks));
+    tv_span bytes = tv_blocks_bytes(blocks);
+    TV_TRY(prepare_for_dataset(scope, store, "REPLACE INTO blocks VALUES (?, ?, ?)", dataset,
+                               tv_blocks_k(blocks), &insert));
     TV_TRY(tv_store_check(store, sqlite3_bind_blob64(insert, 3, bytes.bytes, bytes.size, SQLITE_STATIC)));
     TV_TRY(tv_store_step(store, insert, NULL));
     return tv_store_execute(store, "COMMIT");
+}
+
+/* Another k or data set has other blocks. With the same questions, each pair of bundles would meet in the
+ * asker's cell. */
+static tv_status replay_key(tv_scope *scope, const tv_store *store, const char *dataset, int k,
+                            uint8_t key[TV_KEY_SIZE]) {
+    const char *label = tv_format(scope, "the replay at k %d of the data set %s", k, dataset);
+    if (!label) return TV_FAILED;
+    tv_entropy entropy;
+    tv_entropy_keyed(&entropy, store->key, label, strlen(label));
+    tv_entropy_fill(&entropy, key, TV_KEY_SIZE);
+    return TV_OK;
 }
 
 static void describe(tv_text *text, const tv_replay *replay) {
@@ -143,10 +162,13 @@ static tv_status run(tv_request *request, tv_result *result) {
 
     tv_store store;
     tv_replay replay;
-    tv_replay_rules rules = {NULL, store.key, settings->update_every, settings->ask_one_in};
+    uint8_t key[TV_KEY_SIZE];
+    tv_replay_rules rules = {NULL, key, settings->update_every, settings->ask_one_in};
     TV_TRY(tv_store_open(scratch, request->state, "partners", SCHEMA, &store));
+    TV_TRY(replay_key(scratch, &store, request->dataset, survey.k, key));
     TV_TRY(lasting_blocks(scratch, &store, request->dataset, survey, &rules.blocks));
     TV_TRY(tv_replay_table(scratch, &table, &rules, &replay));
+    TV_TRY(keep_blocks(scratch, &store, request->dataset, rules.blocks, &replay));
 
     json_t *shown =
         json_pack("{si sI sI}", "k", survey.k, "update_every_s", (json_int_t)(rules.update_every / TV_SECOND),

@@ -10,6 +10,8 @@ static const char *const NOT_PROTECTED[] = {
     "Odds. A provider that knows which cells are busy at that hour guesses right more often than chance.",
     "Timing. The provider sees when each question comes, and may link questions that follow each other.",
     "Colluding users. Members who tell the provider their own cells rule those out for themselves.",
+    "Another replay of these people with another k, data set name or state folder. Its blocks cut these, and "
+    "whoever holds both can narrow some questions down to one cell.",
     "The gateway, which is trusted and sees every position that it is sent.",
     NULL,
 };
@@ -127,7 +129,8 @@ tv_status tv_add_partners_release(tv_result *result, const tv_replay *replay, in
         .guarantee_text = tv_format(
             scratch,
             "Each question reaches the provider as a bundle of at least %d cells of one size, with no name, "
-            "pseudonym or address. Whoever asks, and from whichever of those cells, the bundle is the same. "
+            "pseudonym or address. It is the same whichever member of a group asks, and from whichever of "
+            "those cells. "
             "Bundles are made of fixed blocks of cells, so comparing them over time narrows nobody down to "
             "fewer than %d cells.",
             k, k),

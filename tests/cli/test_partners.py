@@ -50,6 +50,25 @@ def test_asking_again_gives_the_same_bundles_and_another_key_gives_others(trajve
     assert seen("other", "--state", "other-state") != first
 
 
+def test_other_blocks_get_other_questions(trajveil, town):
+    def questions(name, *options):
+        release, answers = replay(trajveil, town, *options, name=name)
+        asked = pd.read_csv(answers).merge(pd.read_csv(release / "partners.csv"))
+        return set(zip(asked.user, asked.time, strict=True))
+
+    first = questions("first")
+    assert len(first & questions("larger", "-k", 6)) < len(first) / 2
+    assert len(first & questions("renamed", "--dataset", "other")) < len(first) / 2
+
+
+def test_a_later_survey_does_not_cut_the_blocks_that_were_shown(trajveil):
+    rows = [f"me,2026-03-{day:02}T08:00:00Z,{48 + day / 100},16.3\n" for day in range(1, 29)]
+    (trajveil.folder / "me.csv").write_text("user,time,lat,lon\n" + "".join(rows))
+    first, _ = replay(trajveil, "me.csv", "--ask-one-in", 1)
+    again, _ = replay(trajveil, "me.csv", "--ask-one-in", 1, "--area", "16,47.9,16.6,48.4", name="again")
+    assert (first / "partners.csv").read_bytes() == (again / "partners.csv").read_bytes()
+
+
 def test_one_person_alone_is_served_and_is_named_nowhere(trajveil):
     (trajveil.folder / "me.csv").write_text(LONER)
     release, _ = replay(trajveil, "me.csv")

@@ -108,6 +108,23 @@ static void blocks_follow_the_key_and_outlast_a_new_survey(void **state) {
     assert_between(alike, 0, 100);
 }
 
+static void pinned_blocks_outlast_a_first_survey(void **state) {
+    TEST_SCOPE();
+    tv_region area = {-3000000, 500000000, 3000000, 505000000};
+    const tv_blocks *first = blocks_of(scope, (tv_survey){5}), *pinned = first;
+    tv_quad named = tv_quad_at(TOWN, 0), tile = tv_quad_enlarged(named, TV_TILE_SIZE);
+    assert_ok(tv_blocks_pin(scope, &named, 1, &pinned));
+    const tv_blocks *kept = blocks_of(scope, (tv_survey){5, .area = &area, .earlier = pinned});
+    const tv_blocks *cut = blocks_of(scope, (tv_survey){5, .area = &area, .earlier = first});
+    int changed = 0;
+    for (uint32_t i = 0; i < TV_TILE_CELLS; i++) {
+        tv_quad cell = tv_part_of_cell(tv_cell_of_tile(tile, i), 0, i % TV_CELL_PARTS);
+        assert_true(same_block(first, cell, kept, cell));
+        changed += !same_block(first, cell, cut, cell);
+    }
+    assert_true(changed);
+}
+
 static void damaged_blocks_are_refused(void **state) {
     TEST_SCOPE();
     const tv_blocks *blocks = blocks_of(scope, (tv_survey){5});
@@ -129,6 +146,20 @@ static void one_person_does_not_show_in_the_survey(void **state) {
     assert_ok(tv_survey_tiles(scope, &(tv_survey){5, KEY, .history = &table}, &tiles));
     assert_int_equal(tiles.count, 1);
     assert_near(tiles.items[0].cells[tv_index_in_tile(tv_quad_at(TOWN, 0))], CROWD, 8);
+}
+
+static void the_survey_does_not_show_who_comes_first(void **state) {
+    TEST_SCOPE();
+    enum { CROWD = 100 };
+    test_row rows[CROWD];
+    for (int first = 0; first < 2; first++) {
+        for (int i = 0; i < CROWD; i++) rows[i] = (test_row){i, .position = SPOTS[(first + i) % 2]};
+        tv_table table = test_table(scope, rows, CROWD, false);
+        tv_surveyed_tiles tiles;
+        assert_ok(tv_survey_tiles(scope, &(tv_survey){5, KEY, .history = &table}, &tiles));
+        assert_int_equal(tiles.count, 2);
+        assert_true(tiles.items[0].tile == tv_quad_at(SPOTS[1], TV_TILE_SIZE));
+    }
 }
 
 /* A fix every ten minutes, for some hours of each day at one place and the rest on the move. */
@@ -241,6 +272,32 @@ static void like_profiles_group_and_groups_last(void **state) {
     for (int i = 0; i < 15; i++) assert_int_equal(people[i].group, before[i % 3]);
 }
 
+static void groups_do_not_depend_on_where_in_their_blocks_people_are(void **state) {
+    TEST_SCOPE();
+    enum { PEOPLE = 200 };
+    tv_rng rng = tv_rng_new(6, 0);
+    const tv_blocks *blocks = blocks_of(scope, (tv_survey){5, .places = places_at_spots(scope, &rng)});
+    tv_candidate people[PEOPLE] = {0}, moved[PEOPLE];
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < PEOPLE; i++) {
+            if (!round || i % 3 == round)
+                people[i].presence = candidate_at(around(&rng, TOWN, 0.1), i % 9 == 0, i % 7).presence;
+            tv_quad mates[TV_MOST_BLOCK_CELLS];
+            size_t count = tv_block_of(blocks, people[i].presence.cell, mates);
+            moved[i] = people[i];
+            moved[i].presence.cell = mates[tv_rng_below(&rng, count)];
+        }
+        tv_groups one = regroup(scope, blocks, people, PEOPLE), other = regroup(scope, blocks, moved, PEOPLE);
+        assert_between(one.count, 20, PEOPLE);
+        assert_memory_equal(one.group_of, other.group_of, PEOPLE * sizeof *one.group_of);
+        for (size_t g = 0; g < one.count; g++) {
+            assert_int_equal(one.items[g].cell_count, other.items[g].cell_count);
+            assert_memory_equal(one.items[g].cells, other.items[g].cells,
+                                one.items[g].cell_count * sizeof(tv_quad));
+        }
+    }
+}
+
 typedef void (*bundler)(const tv_blocks *, const tv_group *, tv_position, tv_bundle *);
 
 /* Broken on purpose: invented partners are the cells on either side of the real one. */
@@ -290,6 +347,9 @@ int main(void) {
         cmocka_unit_test(a_cell_holds_its_positions),
         cmocka_unit_test(blocks_partition_the_cells_and_nest),
         cmocka_unit_test(blocks_follow_the_key_and_outlast_a_new_survey),
+        cmocka_unit_test(pinned_blocks_outlast_a_first_survey),
+        cmocka_unit_test(the_survey_does_not_show_who_comes_first),
+        cmocka_unit_test(groups_do_not_depend_on_where_in_their_blocks_people_are),
         cmocka_unit_test(damaged_blocks_are_refused),
         cmocka_unit_test(one_person_does_not_show_in_the_survey),
         cmocka_unit_test(longer_stays_need_larger_regions),

@@ -4,6 +4,7 @@
 
 #include <sodium.h>
 
+#include "base/interner.h"
 #include "base/sort.h"
 #include "mech/partners/matching.h"
 
@@ -153,6 +154,33 @@ tv_status tv_blocks_build(tv_scope *scope, const tv_survey *survey, const tv_blo
                             made));
     }
     TV_TRY(append_tiles(ctx, survey, tiles.items, fresh, made));
+    *blocks = made;
+    return seal(scratch, made);
+}
+
+static void append_pattern(tv_blocks *blocks, tv_quad tile) {
+    uint32_t offset = (uint32_t)blocks->tile_count * TV_TILE_CELLS;
+    tile_record *record = &blocks->tiles[blocks->tile_count++];
+    *record = blocks->tiles[0];
+    record->tile = tile;
+    for (size_t i = 0; i < TV_TILE_CELLS; i++) record->next[i] += offset;
+}
+
+tv_status tv_blocks_pin(tv_scope *scope, const tv_quad *cells, size_t count, const tv_blocks **blocks) {
+    TV_SCOPE(scratch, scope->ctx);
+    tv_interner unsurveyed = tv_interner_new(scratch);
+    for (size_t i = 0; i < count; i++) {
+        tv_quad tile = tv_quad_enlarged(cells[i], TV_TILE_SIZE);
+        if (!record_of(*blocks, tile)) TV_TRY(tv_intern(&unsurveyed, &tile, sizeof tile, &(uint32_t){0}));
+    }
+    tv_blocks *made = tv_alloc(scope, 1, size_with((*blocks)->tile_count + unsurveyed.count));
+    if (!made) return TV_FAILED;
+    memcpy(made, *blocks, size_with((*blocks)->tile_count));
+    for (size_t i = 0; i < unsurveyed.count; i++) {
+        tv_quad tile;
+        memcpy(&tile, tv_interner_key(&unsurveyed, i).bytes, sizeof tile);
+        append_pattern(made, tile);
+    }
     *blocks = made;
     return seal(scratch, made);
 }

@@ -20,13 +20,15 @@ typedef struct {
     const tv_places *places;
     const tv_region *area;
     const tv_table *history; /* counted with noise */
-    /* Blocks of the same k and key whose surveyed tiles shall stay as they are. */
+    /* Blocks of the same k and key whose surveyed and pinned tiles shall stay as they are. */
     const tv_blocks *earlier;
 } tv_survey;
 
 /* Build once for each k, store the bytes and never build again: where an old block meets a new one, few cells
  * are left. */
 tv_status tv_blocks_build(tv_scope *scope, const tv_survey *survey, const tv_blocks **blocks);
+/* The same blocks, in a copy in which no later survey can change those of `cells`. */
+tv_status tv_blocks_pin(tv_scope *scope, const tv_quad *cells, size_t count, const tv_blocks **blocks);
 tv_span tv_blocks_bytes(const tv_blocks *blocks);
 /* Checks and copies stored bytes. */
 tv_status tv_blocks_load(tv_scope *scope, tv_span bytes, const tv_blocks **blocks);

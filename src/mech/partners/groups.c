@@ -14,8 +14,10 @@ enum {
 
 typedef struct {
     const tv_candidate *candidate;
+    /* Of the block's middle cell. Partners picked by their own cells would show those as the ones of the
+     * bundle that lie close together. */
     tv_position position;
-    tv_quad block; /* by its first cell */
+    tv_quad block; /* by that cell */
     uint32_t block_cells;
     uint32_t team, teammate; /* the next one; each may be TV_NONE */
     bool crowded;
@@ -90,7 +92,7 @@ static tv_status gather(grouping *g, const tv_candidate *candidates, size_t coun
         tv_quad cells[TV_MOST_BLOCK_CELLS];
         block_cells[i] =
             (uint8_t)tv_block_of(g->blocks, tv_quad_enlarged(presence->cell, TV_LARGEST_SIZE), cells);
-        order[g->count++] = (tv_pair){cells[0], i};
+        order[g->count++] = (tv_pair){cells[block_cells[i] / 2], i};
     }
     TV_TRY(tv_sort_pairs(g->scratch->ctx, order, g->count));
     TV_ALLOC(g->scratch, g->members, g->count);
@@ -98,9 +100,8 @@ static tv_status gather(grouping *g, const tv_candidate *candidates, size_t coun
     for (size_t begin = 0, end; begin < g->count; begin = end) {
         end = run_end(order, begin, g->count);
         for (size_t i = begin; i < end; i++) {
-            const tv_candidate *candidate = &candidates[order[i].value];
-            g->members[i] = (member){candidate,
-                                     tv_quad_centre(candidate->presence.cell),
+            g->members[i] = (member){&candidates[order[i].value],
+                                     tv_quad_centre(order[i].key),
                                      order[i].key,
                                      block_cells[order[i].value],
                                      TV_NONE,

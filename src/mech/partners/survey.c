@@ -1,5 +1,7 @@
 #include "mech/partners/survey.h"
 
+#include <stdlib.h>
+
 #include "base/calendar.h"
 #include "base/interner.h"
 #include "noise/sample.h"
@@ -138,10 +140,18 @@ static tv_status add_history(surveyor *s, const tv_table *history, const uint8_t
     return TV_OK;
 }
 
+static int compare_tiles(const void *first, const void *second) {
+    const tv_tile_weights *a = first, *b = second;
+    return (a->tile > b->tile) - (a->tile < b->tile);
+}
+
 tv_status tv_survey_tiles(tv_scope *scope, const tv_survey *survey, tv_surveyed_tiles *tiles) {
     *tiles = (tv_surveyed_tiles){0};
     surveyor s = {scope, tv_interner_new(scope), tiles};
     if (survey->area) TV_TRY(add_area(&s, survey->area));
     if (survey->places) TV_TRY(add_places(&s, survey->places));
-    return survey->history ? add_history(&s, survey->history, survey->key) : TV_OK;
+    if (survey->history) TV_TRY(add_history(&s, survey->history, survey->key));
+    /* The order in which they were met follows the first people of the history, with no noise. */
+    if (tiles->count) qsort(tiles->items, tiles->count, sizeof *tiles->items, compare_tiles);
+    return TV_OK;
 }

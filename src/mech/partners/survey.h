@@ -17,7 +17,7 @@ typedef struct {
 
 typedef TV_VECTOR(tv_tile_weights) tv_surveyed_tiles;
 
-/* The tiles in which someone could be. */
+/* The tiles in which someone could be, sorted. */
 tv_status tv_survey_tiles(tv_scope *scope, const tv_survey *survey, tv_surveyed_tiles *tiles);
 
 /* Which of its tile's largest cells holds this cell. */
