@@ -30,6 +30,7 @@ typedef struct {
     tv_read_settings read;
     const char *output; /* NULL where the result stays in memory */
     bool force, json, quiet;
+    bool charged; /* the ledger holds this release */
     int64_t threads, memory;
     const char *state, *dataset, *write;
     tv_privacy privacy;
@@ -77,5 +78,5 @@ typedef enum { TV_AS_TRACKS, TV_AS_TRIPS } tv_view;
 
 /* Reads the input, charges the ledger, and opens the door. Check everything else first, since a failure after
  * this is charged. The data lives in `scope`. */
-tv_status tv_request_open_session(tv_scope *scope, const tv_request *request, const char *mechanism,
-                                  tv_view view, tv_session **session);
+tv_status tv_request_open_session(tv_scope *scope, tv_request *request, const char *mechanism, tv_view view,
+                                  tv_session **session);

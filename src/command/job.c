@@ -1,6 +1,7 @@
 /* The public job: options in, one command run, results out. */
 #include "command/job.h"
 
+#include <glib.h>
 #include <stdlib.h>
 
 #include "io/write.h"
@@ -174,6 +175,10 @@ tv_status tv_job_start(tv_job *job, tv_status (*work)(tv_job *job, void *data), 
     if (status == TV_OK) status = work(job, data);
     uselocale(outer);
     tv_scope_release(&job->streams);
+    /* A refusal says so in its own words. */
+    if (job->request.charged && status != TV_OK && status != TV_REFUSED)
+        g_strlcat(job->ctx.error, "\nNoise was drawn before this, so the epsilon is charged.",
+                  sizeof job->ctx.error);
     return status;
 }
 

@@ -97,8 +97,8 @@ static tv_status open_cluster_source(const tv_request *request, bool as_trips, t
     return check_units(request, counts.people_unknown);
 }
 
-tv_status tv_request_open_session(tv_scope *scope, const tv_request *request, const char *mechanism,
-                                  tv_view view, tv_session **session) {
+tv_status tv_request_open_session(tv_scope *scope, tv_request *request, const char *mechanism, tv_view view,
+                                  tv_session **session) {
     bool by_trip = request->privacy.unit == TV_UNIT_TRIP, as_trips = by_trip || view == TV_AS_TRIPS;
     tv_source source;
     TV_TRY(request->cluster.ask ? open_cluster_source(request, as_trips, &source)
@@ -107,5 +107,6 @@ tv_status tv_request_open_session(tv_scope *scope, const tv_request *request, co
     tv_charge charge = {request->dataset, mechanism, by_trip ? "trip" : "person", request->privacy.epsilon,
                         request->privacy.delta};
     TV_TRY(tv_ledger_charge(request->ctx, request->state, &charge));
+    request->charged = true;
     return tv_session_open(scope, request->privacy, source, session);
 }

@@ -1,5 +1,6 @@
 import os
 import random
+import resource
 import shlex
 import signal
 import sqlite3
@@ -66,6 +67,15 @@ def test_a_failure_before_noise_is_free_and_a_refusal_after_it_is_not(trajveil, 
 
 
 @pytest.mark.slow
+def test_a_failure_after_noise_says_that_it_is_charged(trajveil, city):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    run = trajveil.start("publish", city / "points.csv", "-o", "release", preexec_fn=limit)
+    assert b"is charged" in run.communicate()[1]
+    assert (run.returncode, spent(trajveil)) == (1, 1)
+
+
 def test_a_killed_run_leaves_a_whole_charged_release_or_none(trajveil, city):
     publish = ("publish", city / "points.csv", "-o")
     start = time.monotonic()
