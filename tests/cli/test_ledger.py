@@ -66,7 +66,6 @@ def test_a_failure_before_noise_is_free_and_a_refusal_after_it_is_not(trajveil, 
     assert not (trajveil.folder / "release").exists()
 
 
-@pytest.mark.slow
 def test_a_failure_after_noise_says_that_it_is_charged(trajveil, city):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
@@ -76,6 +75,7 @@ def test_a_failure_after_noise_says_that_it_is_charged(trajveil, city):
     assert (run.returncode, spent(trajveil)) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_killed_run_leaves_a_whole_charged_release_or_none(trajveil, city):
     publish = ("publish", city / "points.csv", "-o")
     start = time.monotonic()
