@@ -12,8 +12,8 @@ typedef struct tv_account {
     const char *declared_name; /* of the last system that a source named for itself */
     tv_crs *declared_crs;
     bool in_use;
-    size_t skipped, spilled;
-    bool has_runs, has_somebody, has_nobody; /* as of the last tv_survey_account() */
+    size_t skipped, spilled, continuing; /* the last of spilled rows, until all are added up */
+    bool has_somebody, has_nobody;       /* as of the last tv_survey_account() */
     tv_remarks bad, unsettled;
     bool shows[TV_MONTH_FIRST + 1];
 } tv_account;
@@ -29,7 +29,7 @@ struct tv_intake {
     tv_remarks passed_over;
     size_t names; /* of sources that were described */
     char first_name[200];
-    atomic_size_t doubted_sources, doubted_loose_sources;
+    atomic_size_t doubted_sources, doubted_loose_sources, doubted_parts;
     atomic_bool doomed, person_assumed;
 };
 

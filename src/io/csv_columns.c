@@ -158,7 +158,7 @@ TV_VECTORISED void tv_scan_times(const tv_csv_column *column, const tv_time_rule
         instant += date.midnight;
         if (good && !(size == 20 && text[19] == 'Z')) {
             int64_t ended = instant;
-            good = size < TV_LONGEST_TIME && !tv_is_blank(text[size - 1]) &&
+            good = size < TV_LONGEST_TIME && (tv_is_digit(text[size - 1]) || tv_is_letter(text[size - 1])) &&
                    scan_ending(text + 19, size - 19, rules->zone, &ending, &ended);
             instant = ended;
         }

@@ -117,6 +117,7 @@ static tv_status is_no_row(tv_csv_parser *parser, size_t line, bool *ignored) {
     /* Recognising names is slow, and a file of nothing but words is refused anyway. */
     if (!*ignored && parser->headers_sought++ < MOST_HEADERS_SOUGHT)
         TV_TRY(check_second_header(parser, line, ignored));
+    if (*ignored && layout->columns.user_doubtful) tv_source_doubt_again(parser->sink->source);
     int lat = layout->columns.at[TV_ROLE_LAT];
     bool gives_units = line == layout->first_line && lat != TV_NO_COLUMN &&
                        (size_t)lat < record->fields.count && !tv_is_missing(record->fields.items[lat]);

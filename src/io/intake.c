@@ -85,6 +85,10 @@ void tv_source_doubt_person(const tv_source *source) {
     source->intake->doubted_loose_sources += source->loose;
 }
 
+void tv_source_doubt_again(const tv_source *source) {
+    source->intake->doubted_parts++;
+}
+
 bool tv_source_is_doomed(const tv_source *source) {
     return source->intake->doomed;
 }
@@ -109,7 +113,7 @@ static tv_status borrow_account(tv_intake *intake, tv_account **account) {
 
 void tv_survey_account(tv_account *account) {
     const tv_rows *rows = account->rows;
-    account->has_runs |= rows->has_runs;
+
     for (size_t k = 0; k < rows->keys.count; k++)
         *(rows->keys.items[k].person ? &account->has_somebody : &account->has_nobody) = true;
 }
@@ -127,6 +131,7 @@ tv_status tv_spill_account(tv_account *account) {
     tv_survey_account(account);
     TV_TRY(tv_check_everyone_is_known(account->intake->scope->ctx, account));
     account->spilled += account->rows->count;
+    account->continuing += account->rows->continuing;
     return tv_spill_rows(account->intake->spill, account->rows);
 }
 

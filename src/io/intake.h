@@ -61,6 +61,8 @@ tv_status tv_source_describe(const tv_source *source, const char *layout, const 
 tv_status tv_source_pass_over(const tv_source *source, const char *format, ...) TV_PRINTF(2);
 /* The person column has a name that row numbers have too. If it holds those, it is no person column. */
 void tv_source_doubt_person(const tv_source *source);
+/* Another file was joined on to such a source here, so row numbers may start again. */
+void tv_source_doubt_again(const tv_source *source);
 /* With --strict, a bad row has been seen, so there is no need to read on. */
 bool tv_source_is_doomed(const tv_source *source);
 

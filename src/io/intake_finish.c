@@ -15,7 +15,7 @@ static void add_up(const tv_intake *intake, totals *all) {
         tv_survey_account(account);
         all->rows += account->rows->count + account->spilled;
         all->sum.spilled += account->spilled;
-        all->sum.has_runs |= account->has_runs;
+        all->sum.continuing += account->continuing + account->rows->continuing;
         all->sum.has_somebody |= account->has_somebody;
         all->sum.has_nobody |= account->has_nobody;
         all->sum.skipped += account->skipped;
@@ -111,32 +111,44 @@ static tv_status settle_account(void *data, size_t index, size_t end, int worker
     return TV_OK;
 }
 
-/* Whether a person column called "id" has another value for each row of each source. */
+/* Whether a person column called "id" mostly has another value for each row. Row numbers start again in each
+ * file, so they recur once a file, but not in rows that follow each other. A few repeats must not hide them.
+ */
 static bool id_numbers_rows(const tv_intake *intake, const totals *all, const tv_table *table) {
-    if (!intake->doubted_sources || all->sum.has_runs || table->person_count < 2) return false;
+    if (!intake->doubted_sources || table->person_count < 2) return false;
+    size_t most = all->sum.continuing * 2 > all->rows ? 1 : intake->doubted_sources + intake->doubted_parts,
+           points = 0;
+    for (size_t p = 0; p < table->person_count; p++) {
+        size_t count = table->person_start[p + 1] - table->person_start[p];
+        points += count <= most ? count : 0;
+    }
+    return points * 2 > table->point_count;
+}
+
+static bool id_numbers_trips(const tv_intake *intake, const tv_table *table) {
+    if (!intake->doubted_sources || table->person_count < 2 || !table->trip_start) return false;
+    size_t trips = 0;
     for (size_t p = 0; p < table->person_count; p++)
-        if (table->person_start[p + 1] - table->person_start[p] > intake->doubted_sources) return false;
-    return true;
+        trips += table->person_trips[p + 1] - table->person_trips[p] == 1;
+    return trips * 2 > table->trip_count;
 }
 
 static tv_status check_people(const tv_intake *intake, const totals *all, const tv_table *table) {
-    bool numbers_rows = id_numbers_rows(intake, all, table);
-    bool numbers_trips =
-        intake->doubted_sources && table->person_count > 1 && table->trip_count == table->person_count;
+    bool numbers_rows = id_numbers_rows(intake, all, table), numbers_trips = id_numbers_trips(intake, table);
     if (!numbers_rows && !numbers_trips) return TV_OK;
-    return tv_fail(
-        intake->scope->ctx, TV_FAILED,
-        "the column 'id' has another value for each %s, so it may number those and not people.\nName the "
-        "person column with --columns user=NAME (user=id if it is one), or say that there is none "
-        "with --columns user=",
-        numbers_rows ? "row" : "trip");
+    return tv_fail(intake->scope->ctx, TV_FAILED,
+                   "the column 'id' has another value for nearly every %s, so it may number those and not "
+                   "people.\nName the "
+                   "person column with --columns user=NAME (user=id if it is one), or say that there is none "
+                   "with --columns user=",
+                   numbers_rows ? "row" : "trip");
 }
 
 /* Loose files whose only id numbers their rows have no person id, and follow the rule for those. */
 static tv_status take_as_one_person(tv_intake *intake, tv_table *table) {
     static const char rule[] = "all loose files together, since the column 'id' only numbers their rows";
     tv_notice(intake->scope->ctx,
-              "The column 'id' has another value for each row, so all rows are taken as one "
+              "The column 'id' has another value for nearly every row, so all rows are taken as one "
               "person's. If it does name people, add --columns user=id.");
     intake->person_assumed = true;
     intake->person_rules = tv_interner_new(intake->scope);
@@ -219,7 +231,11 @@ tv_status tv_intake_finish_batches(tv_scope *scope, tv_intake *intake, tv_batche
     add_up(intake, &all);
     TV_TRY(judge_rows(intake, &all));
     *batches = (tv_batches){1, .names_nobody = names_nobody(intake, &all)};
-    if (!all.sum.spilled) return build_whole_table(scope, intake, &all, &batches->whole);
+    if (!all.sum.spilled) {
+        TV_TRY(build_whole_table(scope, intake, &all, &batches->whole));
+        batches->names_nobody = names_nobody(intake, &all); /* an id may have turned out to number the rows */
+        return TV_OK;
+    }
     date_rule *rule;
     TV_ALLOC(scope, rule, 1);
     TV_TRY(find_date_rule(intake, &all.sum, rule));

@@ -115,7 +115,7 @@ static tv_status add_runs(tv_rows *rows, tv_row_piece *piece, tv_row_batch batch
         if (row == first) continue;
         if (!(out[-1] & TV_MORE_ROWS)) *out++ = TV_MORE_ROWS;
         out[-1] += (uint32_t)(row - first);
-        rows->has_runs = true;
+        rows->continuing += row - first;
     }
     piece->track_count = (uint32_t)(out - piece->tracks);
     return TV_OK;
@@ -164,7 +164,7 @@ TV_VECTORISED static size_t count_changes(tv_row_batch batch) {
 static tv_status add_tracks(tv_rows *rows, tv_row_piece *piece, tv_row_batch batch) {
     size_t changes = batch.count > 1 && rows->keys.count ? count_changes(batch) : 0;
     if (changes * 4 < batch.count) return add_runs(rows, piece, batch);
-    rows->has_runs |= changes + 1 < batch.count;
+    rows->continuing += batch.count - 1 - changes;
     return add_singles(rows, piece, batch);
 }
 

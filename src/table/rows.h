@@ -36,7 +36,7 @@ typedef struct {
     size_t room;                    /* for more rows after the last piece */
     size_t count;
     tv_track_key last_key;
-    bool has_runs; /* some row is of the same track as the one before */
+    size_t continuing; /* rows that are of the same track as the one before */
 } tv_rows;
 
 tv_status tv_rows_new(tv_scope *scope, tv_rows **rows);

@@ -269,6 +269,21 @@ def test_row_numbers_do_not_pass_for_people(convert, ids, people):
     assert column(convert("id,time,lat,lon\n" + "".join(rows)), "user") == people
 
 
+def test_neither_repeats_nor_joined_files_hide_row_numbers(trajveil, convert):
+    def day(start):
+        return ["id,time,lat,lon", *(f"{i},{start + i},1.5,2.5" for i in range(500))]
+
+    rows = day(1700000000)
+    for spoiled in (
+        [*rows, rows[-1]],
+        [*rows, "7,1600000000,1,2"],
+        sorted(rows[1:] * 3),
+        rows + day(1700100000),
+    ):
+        assert set(column(convert("\n".join([rows[0], *spoiled[1:]])), "user")) == {"all"}
+        assert "--columns user=" in trajveil("publish", "in.csv", "-o", "out", code=1).stderr
+
+
 def test_a_row_for_each_trip(trajveil, convert):
     header = "started_at,ended_at,start_lat,start_lng,end_lat,end_lng\n"
     rows = "1700000000,1700000600,1,2,3,4\n1700000000,1700000000,5,6,7,8\n1700000000,1700000600,1,2,,\n"
