@@ -168,16 +168,22 @@ static tv_status keep_sets(const tv_request *request, const tv_frozen_summary *s
     return TV_OK;
 }
 
+static const char *const REASONS[TV_WITHHOLDING_REASONS] = {
+    [TV_UNLIKE_HISTORY] = "unlike anything in the history",
+    [TV_THIN_HISTORY] = "where the history is too thin for a set",
+    [TV_SENT_BEFORE] = "sent before, in a set that no longer fits or is not among these",
+};
+
 static tv_status tell_operator(const tv_request *request, const tv_selection *selection, int64_t k,
                                tv_text *outcome) {
     size_t withheld = selection->withheld.count, counts[TV_WITHHOLDING_REASONS] = {0};
     for (size_t i = 0; i < withheld; i++) counts[selection->withheld.items[i].reason]++;
-    const char *reasons =
-        tv_format(request->scope,
-                  "%zu unlike anything in the history, %zu where the history is too thin for "
-                  "a set, and %zu sent before in a set that no longer fits or is not of this data set",
-                  counts[TV_UNLIKE_HISTORY], counts[TV_THIN_HISTORY], counts[TV_SENT_BEFORE]);
-    if (!reasons) return TV_FAILED;
+    tv_text text = tv_text_new(request->scope);
+    for (size_t reason = 0; reason < TV_COUNT(counts); reason++)
+        if (counts[reason])
+            tv_text_printf(&text, "%s%zu %s", text.size ? "; " : "", counts[reason], REASONS[reason]);
+    TV_TRY(tv_text_status(&text));
+    const char *reasons = text.bytes;
     if (!selection->count)
         return tv_fail(
             request->ctx, TV_REFUSED, "every trip is withheld: %s.\n%s", reasons,

@@ -1,9 +1,10 @@
 #include "command/decoy_release.h"
 
+#include "base/parallel.h"
 #include "release/receipt.h"
 #include "report/report.h"
 
-enum { MOST_DRAWN_ROUTES = 1500, ROUTES_IN_A_PART = 20000 };
+enum { MOST_DRAWN_ROUTES = 1500, ROUTES_IN_A_PART = 20000, SETS_IN_A_BATCH = 100 };
 
 static const char *const NOT_PROTECTED[] = {
     "Roughly where and when. A set shows the part of town and the rounded start of the real trip.",
@@ -34,28 +35,45 @@ typedef struct {
     size_t count, in_a_part;
 } set_table;
 
-static tv_status list_sets(tv_scope *scope, const void *data, size_t part, tv_sheet *sheet) {
-    const set_table *table = data;
-    const tv_shown_set *shown = table->shown;
-    size_t begin = TV_MIN(part * table->in_a_part, table->count),
-           end = TV_MIN(begin + table->in_a_part, table->count), rows = 0;
-    for (size_t s = begin; s < end; s++) rows += shown[s].set->point_count;
+typedef struct {
+    const tv_shown_set *shown;
+    size_t sets_before, *first_row;
     int64_t *set, *member, *time;
     tv_position *position;
-    TV_ALLOC(scope, set, rows);
-    TV_ALLOC(scope, member, rows);
-    TV_ALLOC(scope, time, rows);
-    TV_ALLOC(scope, position, rows);
-    for (size_t s = begin, row = 0; s < end; s++)
-        for (size_t i = 0; i < shown[s].set->point_count; i++, row++) {
-            const tv_frozen_point *point = &shown[s].set->points[i];
-            set[row] = (int64_t)s + 1, member[row] = point->member + 1;
-            time[row] = shown[s].start + point->seconds * TV_SECOND, position[row] = point->position;
+} set_rows;
+
+static tv_status fill_rows(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const set_rows *rows = data;
+    for (size_t s = begin; s < end; s++) {
+        const tv_frozen_point *point = rows->shown[s].set->points;
+        for (size_t row = rows->first_row[s]; row < rows->first_row[s + 1]; row++, point++) {
+            rows->set[row] = (int64_t)(rows->sets_before + s) + 1;
+            rows->member[row] = point->member + 1;
+            rows->time[row] = rows->shown[s].start + point->seconds * TV_SECOND;
+            rows->position[row] = point->position;
         }
-    *sheet = TV_SHEET(rows, {"set", TV_COLUMN_INTEGER, set, .per_line = true},
-                      {"member", TV_COLUMN_INTEGER, member, .per_line = true}, {"time", TV_COLUMN_TIME, time},
-                      {"", TV_COLUMN_POSITION, position});
+    }
     return TV_OK;
+}
+
+static tv_status list_sets(tv_scope *scope, const void *data, size_t part, tv_sheet *sheet) {
+    const set_table *table = data;
+    size_t begin = TV_MIN(part * table->in_a_part, table->count);
+    size_t sets = TV_MIN(table->in_a_part, table->count - begin);
+    set_rows rows = {table->shown + begin, begin};
+    TV_ALLOC(scope, rows.first_row, sets + 1);
+    for (size_t s = 0; s < sets; s++)
+        rows.first_row[s + 1] = rows.first_row[s] + rows.shown[s].set->point_count;
+    size_t count = rows.first_row[sets];
+    TV_ALLOC(scope, rows.set, count);
+    TV_ALLOC(scope, rows.member, count);
+    TV_ALLOC(scope, rows.time, count);
+    TV_ALLOC(scope, rows.position, count);
+    *sheet = TV_SHEET(count, {"set", TV_COLUMN_INTEGER, rows.set, .per_line = true},
+                      {"member", TV_COLUMN_INTEGER, rows.member, .per_line = true},
+                      {"time", TV_COLUMN_TIME, rows.time}, {"", TV_COLUMN_POSITION, rows.position});
+    return tv_parallel(scope->ctx, sets, SETS_IN_A_BATCH, fill_rows, &rows);
 }
 
 static tv_status add_sets(tv_result *result, set_table table) {
