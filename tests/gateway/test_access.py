@@ -84,6 +84,18 @@ def test_revoking_takes_effect_within_a_second(gateway, town):
     wait_until(lambda: bob.metric("people") == 0)
 
 
+def test_revoking_stops_a_call_whose_body_is_still_to_come(gateway):
+    ann = gateway.enroll("ann")
+
+    def late_body():
+        yield b'{"lat": 0, "lon": 0, '
+        gateway.run("revoke", "ann")
+        wait_until(lambda: gateway.connect("ann").call("GET", "/v1/partners").status == 403)
+        yield b'"nearest": 1}'
+
+    assert ann.call("POST", "/v1/nearby", late_body()).status == 403
+
+
 def test_a_name_enrolled_anew_does_not_revive_its_old_certificate(gateway, serve, world, tmp_path):
     gateway.enroll("ann")
     gateway.stop()

@@ -47,6 +47,7 @@ def test_bad_requests_get_problem_documents(gateway):
     assert wrong_method.headers["Allow"] == "POST"
     check_problem(ann.call("POST", "/v1/nearby", b" " * 20_000), 413)
     check_problem(ann.call("POST", "/v1/positions", iter([b" " * 100_000] * 30)), 413)
+    check_problem(ann.call("POST", "/v1/positions", {"positions": [], "spare": [{}] * 200_000}), 413)
     assert ann.nearby(**HERE, nearest=1, category="😀" * 100)["features"] == []
     check_problem(ann.call("POST", "/v1/positions", **{"Content-Length": str(10**12)}), 413)
 

@@ -167,6 +167,7 @@ def faults(elsewhere):
             502,
             lambda exchange: exchange.send(gzip.compress(b" " * 20_000_000), Content_Encoding="gzip"),
         ),
+        "too many values": (502, page_with(spare=[{}] * 1_000_000)),
         "cut off": (502, cut_off),
         "rate limited": (502, lambda exchange: exchange.send({"features": []}, 429)),
         "short of its total": (502, page_with(numberMatched=10**6, links=[])),

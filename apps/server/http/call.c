@@ -1,6 +1,8 @@
 #include "server/http/call.h"
 
-enum { LONGEST_USER = 200 };
+#include "server/parsed_size.h"
+
+enum { LONGEST_USER = 200, MOST_PARSED_BYTES = 16 << 20 };
 
 tv_status gw_reply_json(gw_call *call, json_t *value) {
     TV_TRY(tv_json_own(&call->scope, value));
@@ -17,6 +19,8 @@ static void replace_escaped_nuls(tv_text *body) {
 
 tv_status gw_read_body(gw_call *call, const char *const *allowed, const json_t **body) {
     json_error_t error;
+    if (gw_parsed_size(&call->body) > MOST_PARSED_BYTES)
+        return gw_refuse(call, 413, "the body holds too many values; send it in parts");
     replace_escaped_nuls(&call->body);
     json_t *parsed = json_loadb(call->body.size ? call->body.bytes : "", call->body.size,
                                 JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);

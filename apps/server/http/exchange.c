@@ -94,10 +94,13 @@ static enum MHD_Result take_body(gw_connection *connection, const char *bytes, s
     return connection->received <= MOST_DISCARDED && !connection->call.body.failed ? MHD_YES : MHD_NO;
 }
 
+/* A client may have been revoked while its body arrived, or while the call waited in a lane. */
 static void take_step(gw_connection *connection) {
     gw_call *call = &connection->call;
     gw_step step = g_steal_pointer(&call->next);
-    connection->failed = step(call) != TV_OK || call->reply.failed;
+    bool revoked = call->client && call->client->revoked;
+    tv_status status = revoked ? gw_refuse(call, 403, "this client is revoked") : step(call);
+    connection->failed = status != TV_OK || call->reply.failed;
 }
 
 void gw_run_in_lane(void *data, void *unused) {

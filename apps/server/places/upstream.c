@@ -3,8 +3,14 @@
 #include <curl/curl.h>
 
 #include "server/clock.h"
+#include "server/parsed_size.h"
 
-enum { MOST_REDIRECTS = 3, MOST_REPLY_MEGABYTES = 16, TIMEOUTS_A_QUESTION = 30 };
+enum {
+    MOST_REDIRECTS = 3,
+    MOST_REPLY_MEGABYTES = 16,
+    MOST_PARSED_BYTES = 256 << 20,
+    TIMEOUTS_A_QUESTION = 30
+};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
 
@@ -131,6 +137,9 @@ static tv_status exchange(tv_scope *scope, CURL *handle, gw_errand *errand, gw_u
     if (redirect && status == 303) request->body = NULL;
     if (redirect) return gw_follow_link(scope, redirect, request);
     if (status != 200) return tv_fail(ctx, TV_FAILED, "the provider answered with status %ld", status);
+    if (gw_parsed_size(&body) > MOST_PARSED_BYTES)
+        return tv_fail(ctx, TV_FAILED,
+                       "the provider's reply holds too many values; ask it for smaller pages");
     *reply = json_loadb(body.size ? body.bytes : "", body.size, JSON_ALLOW_NUL, NULL);
     return *reply ? tv_json_own(scope, *reply) : tv_fail(ctx, TV_FAILED, "the provider's reply is not JSON");
 }
