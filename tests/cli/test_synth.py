@@ -207,7 +207,7 @@ def test_every_measure_beats_the_best_peer(trajveil, shared, score, name, region
         runs.append(score(real))
     errors = pd.DataFrame(runs).median()
     assert errors["spatial"] <= most
-    assert (errors[list(MEASURES)] < BEST_PEER[name]).all(), errors
+    assert (errors[list(MEASURES)] < np.array(BEST_PEER[name])).all(), errors
     if name == "sf-trips-100k":
         assert errors["hour"] <= 0.10 and errors["duration"] <= 0.06
 
@@ -215,8 +215,11 @@ def test_every_measure_beats_the_best_peer(trajveil, shared, score, name, region
 @pytest.mark.slow
 def test_people_are_protected_and_the_trips_still_useful(trajveil, shared, score):
     real = shared("data/sf-trips-100k.csv.gz")
-    synthesize(trajveil, real, "--count", 20_000)
-    assert score(real)["spatial"] <= 0.32
+    errors = []
+    for _ in range(3):
+        synthesize(trajveil, real, "--count", 10_000)
+        errors.append(score(real)["spatial"])
+    assert np.median(errors) <= 0.32
 
 
 @pytest.mark.slow

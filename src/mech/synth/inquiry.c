@@ -72,15 +72,16 @@ static tv_status expect(tv_scope *scope, tv_evidence *evidence, const tv_finding
     return TV_OK;
 }
 
-static tv_status plan_question(tv_scope *scope, tv_evidence *evidence, const tv_finding *finding,
+static tv_status plan_question(tv_scope *scope, const tv_inquiry *inquiry, const tv_finding *finding,
                                tv_text *plan, tv_question *question) {
+    tv_evidence *evidence = inquiry->evidence;
     *question = (tv_question){finding->probe};
     if (finding->partition.count)
         question->cell_of =
             tv_plan_append(plan, finding->partition.cell_of,
                            tv_field_size(field_for(evidence, finding->probe.kind)) * sizeof(uint16_t));
     double trips = evidence->plan.full_trips, left = fmax(LEAST_LEFT, LEFT_AT_ONE_TRIP / sqrt(trips));
-    if (left >= 1 || finding->probe.cell_count > CELLS_PER_TRIP * trips) return TV_OK;
+    if (!inquiry->surveyed || left >= 1 || finding->probe.cell_count > CELLS_PER_TRIP * trips) return TV_OK;
     double *shares;
     TV_TRY(expect(scope, evidence, finding, &shares));
     question->subtracted = 1 - left;
@@ -94,8 +95,7 @@ static tv_status write_plan(const tv_inquiry *inquiry, tv_text *bytes) {
     plan->question_count = inquiry->asked_count;
     plan->follows_steps = false;
     for (size_t q = 0; q < inquiry->asked_count; q++) {
-        TV_TRY(
-            plan_question(bytes->scope, inquiry->evidence, &inquiry->asked[q], bytes, &plan->questions[q]));
+        TV_TRY(plan_question(bytes->scope, inquiry, &inquiry->asked[q], bytes, &plan->questions[q]));
         plan->follows_steps |= tv_probe_follows_steps(inquiry->asked[q].probe.kind);
     }
     TV_TRY(tv_text_status(bytes));

@@ -16,6 +16,7 @@ typedef struct {
     tv_evidence *evidence;
     double units;  /* a noisy count */
     double budget; /* the share of the whole budget that a `part` of 1 stands for */
+    bool surveyed; /* from then on, earlier answers say what to expect of the next */
     tv_rng rng;
     tv_map_answers travel_maps, end_maps;
 

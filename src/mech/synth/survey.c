@@ -10,7 +10,7 @@ static const aim LENGTHS = {40, 0.003, 0.04}, TRIP_COUNTS = {60, 0.003, 0.04}, M
 
 static const double MAP_FOCUS = 0.6;
 /* Trips that fill no more cells than this are still a dot on the map. */
-static const double DOT_CELLS = 5;
+static const double DOT_CELLS = 6;
 /* A ruler is a little wider than the quartiles say, so that its tails have room. */
 static const double RULER_MARGIN = 1.1, SPAN_OF_LENGTH = 0.8;
 /* Up to this clarity, this share of the people have their full weight. With more there is less noise to fear,
@@ -102,5 +102,6 @@ tv_status tv_survey_trips(tv_inquiry *inquiry) {
     int rounds = 0;
     do TV_TRY(map_travel(inquiry));
     while (++rounds < MOST_ROUNDS && is_a_dot(&evidence->latest[TV_PROBE_TRAVEL].answer));
+    inquiry->surveyed = true;
     return TV_OK;
 }
