@@ -10,8 +10,7 @@ static const char *const NOT_PROTECTED[] = {
     "Odds. A provider that knows which cells are busy at that hour guesses right more often than chance.",
     "Timing. The provider sees when each question comes, and may link questions that follow each other.",
     "Colluding users. Members who tell the provider their own cells rule those out for themselves.",
-    "Another replay of these people with another k, data set name or state folder. Its blocks cut these, and "
-    "whoever holds both can narrow some questions down to one cell.",
+    "Another replay with another k, data set name or state folder. The two can expose a question's cell.",
     "The gateway, which is trusted and sees every position that it is sent.",
     NULL,
 };
