@@ -171,7 +171,7 @@ tv_status tv_locate(tv_context *ctx, tv_session *session, const tv_region *given
     *location = (tv_location){.region_was_given = given != NULL};
     if (given) return location->region = *given, locate_in_given(scope, session, location);
 
-    tv_degree_grid town;
+    tv_degree_grid town = {0};
     double units = 0;
     TV_TRY(find_in_world(scope, session, &town, &units));
     if (units) TV_TRY(find_town(scope, session, &town, &units, &location->region));
