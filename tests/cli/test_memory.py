@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-# Each thread's part of the memory is then under 15,000 points.
-TIGHT = ("--memory", "128MB", "--threads", 128)
+# This holds 1.6 million rows, and the inputs are repeated until they have over 2 million.
+TIGHT = ("--memory", "128MB", "--threads", 3)
+COPIES = 6
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,7 @@ SHAPES = {
 def write(trajveil, frames):
     for number, frame in enumerate(frames):
         frame.to_csv(trajveil.folder / f"{number}.csv", index=False)
-    return [f"{number}.csv" for number in range(len(frames))]
+    return [f"{number}.csv" for number in range(len(frames))] * COPIES
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -78,16 +79,16 @@ def test_files_from_disk_are_the_same(trajveil, fixes, tmp_path, command, output
 
 @pytest.mark.parametrize("command", ["publish", "synth", "flows"])
 def test_releases_from_disk(trajveil, city, spool, command):
-    trajveil(command, city / "points.csv", "-o", "release", *TIGHT)
+    trajveil(command, *[city / "points.csv"] * COPIES, "-o", "release", *TIGHT)
     assert not list(spool.iterdir())
     spool.rmdir()
-    trajveil(command, city / "points.csv", "-o", "other", *TIGHT, code=1)
+    trajveil(command, *[city / "points.csv"] * COPIES, "-o", "other", *TIGHT, code=1)
     assert trajveil.json("budget")["epsilon_spent"] == 1
 
 
 def test_a_person_beyond_the_memory_is_refused(trajveil, fixes):
     alone = fixes.drop(columns="trip").assign(user="a", time=1_700_000_000 + np.arange(len(fixes)))
-    inputs = write(trajveil, [alone.assign(time=alone.time + i * len(alone)) for i in range(5)])
+    inputs = write(trajveil, [alone.assign(time=alone.time + i * len(alone)) for i in range(2)])
     assert "Raise --memory" in trajveil("convert", *inputs, "-o", "out.csv", *TIGHT, code=1).stderr
 
 
@@ -107,7 +108,9 @@ def test_a_full_disk_while_spilling(trajveil, city, spool):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 18, 1 << 18))
 
-    process = trajveil.start("publish", city / "points.csv", "-o", "release", *TIGHT, preexec_fn=limit)
+    process = trajveil.start(
+        "publish", *[city / "points.csv"] * COPIES, "-o", "release", *TIGHT, preexec_fn=limit
+    )
     assert b"TMPDIR" in process.communicate()[1]
     assert process.returncode == 1
     assert trajveil.json("budget")["epsilon_spent"] == 0
