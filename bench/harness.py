@@ -18,7 +18,6 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("BUILD", "build")
 CACHE = Path(os.environ.get("BENCH_CACHE", BUILD / "bench"))
 TRAJVEIL = BUILD / "trajveil"
-REFUSED = 3
 
 
 class MissingDataError(Exception):

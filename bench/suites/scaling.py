@@ -28,7 +28,7 @@ def cores_and_rows() -> None:
     harness.header(
         "command", "10M rows, s", "one core ÷ all", "10M ÷ 1M rows", "1,000 rows, s", "bytes a point"
     )
-    large, small, tiny = large_csv(), large_csv(rows=10**6, people=1000), large_csv(rows=1000, people=10)
+    large, small, tiny = large_csv(), large_csv(rows=10**6), large_csv(rows=1000, people=10)
     for command in COMMANDS:
         cost = partial(harness.command_cost, command)
         every, one, tenth = harness.side_by_side(
@@ -49,9 +49,7 @@ def seconds(command: str, path: Path) -> float | str:
     try:
         return harness.command_cost(command, path).wall
     except subprocess.CalledProcessError as error:
-        if error.returncode != harness.REFUSED:
-            raise
-        return "refused"
+        return f"exit {error.returncode}"
 
 
 def shapes() -> None:
