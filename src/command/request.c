@@ -63,7 +63,7 @@ static tv_status check_units(const tv_request *request, bool names_nobody) {
 }
 
 static tv_status open_local_source(tv_scope *scope, const tv_request *request, bool as_trips,
-                                   tv_source *source) {
+                                   tv_sum_source *source) {
     tv_scope *reading;
     tv_batches *batches;
     TV_TRY(tv_scope_within(scope, &reading));
@@ -88,7 +88,7 @@ static tv_status open_local_source(tv_scope *scope, const tv_request *request, b
     return TV_OK;
 }
 
-static tv_status open_cluster_source(const tv_request *request, bool as_trips, tv_source *source) {
+static tv_status open_cluster_source(const tv_request *request, bool as_trips, tv_sum_source *source) {
     tv_row_counts counts = {0};
     tv_status status = request->cluster.load(request->cluster.data, as_trips, &counts);
     if (status != TV_OK) return tv_fail(request->ctx, status, "the cluster could not read the input");
@@ -100,7 +100,7 @@ static tv_status open_cluster_source(const tv_request *request, bool as_trips, t
 tv_status tv_request_open_session(tv_scope *scope, tv_request *request, const char *mechanism, tv_view view,
                                   tv_session **session) {
     bool by_trip = request->privacy.unit == TV_UNIT_TRIP, as_trips = by_trip || view == TV_AS_TRIPS;
-    tv_source source;
+    tv_sum_source source;
     TV_TRY(request->cluster.ask ? open_cluster_source(request, as_trips, &source)
                                 : open_local_source(scope, request, as_trips, &source));
     TV_TRY(tv_check_cancelled(request->ctx));

@@ -13,6 +13,6 @@ static tv_status sum_cluster(tv_context *ctx, const void *data, const tv_query *
     return tv_add_written_sums(ctx, (tv_span){answer.bytes, answer.size}, query, sums);
 }
 
-tv_source tv_cluster_source(const tv_cluster *cluster) {
-    return (tv_source){sum_cluster, cluster};
+tv_sum_source tv_cluster_source(const tv_cluster *cluster) {
+    return (tv_sum_source){sum_cluster, cluster};
 }

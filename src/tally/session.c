@@ -7,14 +7,14 @@
 struct tv_session {
     tv_context *ctx;
     tv_privacy privacy;
-    tv_source source;
+    tv_sum_source source;
     tv_accountant accountant;
     json_t *spending;
 };
 
 enum { DRAWS_PER_BATCH = 2048 };
 
-tv_status tv_session_open(tv_scope *scope, tv_privacy privacy, tv_source source, tv_session **session) {
+tv_status tv_session_open(tv_scope *scope, tv_privacy privacy, tv_sum_source source, tv_session **session) {
     TV_ALLOC(scope, *session, 1);
     **session = (tv_session){scope->ctx, privacy, source, tv_accountant_new(privacy.epsilon, privacy.delta),
                              json_array()};

@@ -22,7 +22,7 @@ typedef struct {
 } tv_noisy;
 
 /* The caller has charged the ledger. The session starts with Laplace noise and plain sums of epsilon. */
-tv_status tv_session_open(tv_scope *scope, tv_privacy privacy, tv_source source, tv_session **session);
+tv_status tv_session_open(tv_scope *scope, tv_privacy privacy, tv_sum_source source, tv_session **session);
 
 /* One pass over the data; fills one tv_noisy for each statistic. Asking for more than is left is an error. */
 tv_status tv_measure(tv_scope *scope, tv_session *session, const tv_query *query, tv_noisy *noisy);

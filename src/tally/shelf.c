@@ -45,6 +45,6 @@ static tv_status sum_shelf(tv_context *ctx, const void *data, const tv_query *qu
     return TV_OK;
 }
 
-tv_source tv_shelf_source(const tv_shelf *shelf) {
-    return (tv_source){sum_shelf, shelf};
+tv_sum_source tv_shelf_source(const tv_shelf *shelf) {
+    return (tv_sum_source){sum_shelf, shelf};
 }

@@ -27,8 +27,8 @@ typedef struct {
     tv_status (*sum)(tv_context *ctx, const void *data, const tv_query *query, tv_unit_kind unit,
                      tv_norm norm, tv_sums *sums);
     const void *data;
-} tv_source;
+} tv_sum_source;
 
 /* By trip, the table must have trips. */
-tv_source tv_table_source(const tv_table *table);
-tv_source tv_cluster_source(const tv_cluster *cluster);
+tv_sum_source tv_table_source(const tv_table *table);
+tv_sum_source tv_cluster_source(const tv_cluster *cluster);

@@ -74,6 +74,6 @@ static tv_status sum_table(tv_context *ctx, const void *data, const tv_query *qu
     return TV_OK;
 }
 
-tv_source tv_table_source(const tv_table *table) {
-    return (tv_source){sum_table, table};
+tv_sum_source tv_table_source(const tv_table *table) {
+    return (tv_sum_source){sum_table, table};
 }

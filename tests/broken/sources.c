@@ -2,7 +2,7 @@
 #include "tally/bins.h"
 
 typedef struct {
-    tv_source honest;
+    tv_sum_source honest;
     int factor;
 } amplifier;
 
@@ -15,10 +15,10 @@ static tv_status sum_amplified(tv_context *ctx, const void *data, const tv_query
     return TV_OK;
 }
 
-tv_source test_source_with_less_noise(tv_scope *scope, const tv_table *table, int factor) {
+tv_sum_source test_source_with_less_noise(tv_scope *scope, const tv_table *table, int factor) {
     amplifier *source = test_array(scope, 1, sizeof *source);
     *source = (amplifier){tv_table_source(table), factor};
-    return (tv_source){sum_amplified, source};
+    return (tv_sum_source){sum_amplified, source};
 }
 
 /* Raises every bound so far that none binds, and scales the sums back. */
@@ -39,6 +39,6 @@ static tv_status sum_uncapped(tv_context *ctx, const void *table, const tv_query
     return sum_amplified(ctx, &(amplifier){tv_table_source(table), LOOSENING}, &loosened, unit, norm, sums);
 }
 
-tv_source test_source_without_cap(const tv_table *table) {
-    return (tv_source){sum_uncapped, table};
+tv_sum_source test_source_without_cap(const tv_table *table) {
+    return (tv_sum_source){sum_uncapped, table};
 }

@@ -13,8 +13,8 @@ static tv_status sum_by_trip(tv_context *ctx, const void *table, const tv_query 
     return tv_table_source(table).sum(ctx, table, query, TV_UNIT_TRIP, norm, sums);
 }
 
-tv_source test_source_by_trip(const tv_table *table) {
-    return (tv_source){sum_by_trip, table};
+tv_sum_source test_source_by_trip(const tv_table *table) {
+    return (tv_sum_source){sum_by_trip, table};
 }
 
 /* Three points: east or west first, and then north or south. */

@@ -5,7 +5,7 @@
 #include "tally/source.h"
 
 /* The usual method: it bounds each trip, whatever unit is promised. */
-tv_source test_source_by_trip(const tv_table *table);
+tv_sum_source test_source_by_trip(const tv_table *table);
 
 extern const tv_region TEST_TOWN_REGION;
 extern const tv_position TEST_REMOTE_SPOT;

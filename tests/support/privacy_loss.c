@@ -78,7 +78,7 @@ static double distance_between(tv_sums *without, const tv_sums *with, size_t key
     return (double)((norm == TV_L1 ? sum : sqrtl(sum)) / TV_TICKS);
 }
 
-double test_sensitivity(tv_context *ctx, tv_source without, tv_source with, const tv_query *query,
+double test_sensitivity(tv_context *ctx, tv_sum_source without, tv_sum_source with, const tv_query *query,
                         tv_unit_kind unit, tv_norm norm) {
     TV_SCOPE(scope, ctx);
     tv_sums *before, *after;
@@ -93,7 +93,7 @@ double test_sensitivity(tv_context *ctx, tv_source without, tv_source with, cons
 }
 
 typedef struct {
-    tv_source without, with;
+    tv_sum_source without, with;
     double *worst;
 } comparison;
 
@@ -104,8 +104,9 @@ static tv_status sum_comparing(tv_context *ctx, const void *data, const tv_query
     return pair->with.sum(ctx, pair->with.data, query, unit, norm, sums);
 }
 
-tv_source test_source_comparing(tv_scope *scope, tv_source without, tv_source with, double *worst) {
+tv_sum_source test_source_comparing(tv_scope *scope, tv_sum_source without, tv_sum_source with,
+                                    double *worst) {
     comparison *pair = test_array(scope, 1, sizeof *pair);
     *pair = (comparison){without, with, worst};
-    return (tv_source){sum_comparing, pair};
+    return (tv_sum_source){sum_comparing, pair};
 }

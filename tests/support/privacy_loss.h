@@ -15,13 +15,14 @@ double test_loss_at_least(test_trial trial, void *data, size_t runs, double delt
 
 /* Broken sources. The first multiplies every true sum, which is the same as dividing the noise: a factor of 2
  * is half the noise, and a large one makes figures exact. Noisy values come out `factor` times too large. */
-tv_source test_source_with_less_noise(tv_scope *scope, const tv_table *table, int factor);
+tv_sum_source test_source_with_less_noise(tv_scope *scope, const tv_table *table, int factor);
 /* Sums the tally's weights as they are, with no bound on any unit. */
-tv_source test_source_without_cap(const tv_table *table);
+tv_sum_source test_source_without_cap(const tv_table *table);
 
 /* How far each statistic's true sums move between two sources, over its declared bound; gives the largest. */
-double test_sensitivity(tv_context *ctx, tv_source without, tv_source with, const tv_query *query,
+double test_sensitivity(tv_context *ctx, tv_sum_source without, tv_sum_source with, const tv_query *query,
                         tv_unit_kind unit, tv_norm norm);
 /* A source that answers from `with`, and keeps in `*worst` the largest test_sensitivity() of any query it is
  * asked. */
-tv_source test_source_comparing(tv_scope *scope, tv_source without, tv_source with, double *worst);
+tv_sum_source test_source_comparing(tv_scope *scope, tv_sum_source without, tv_sum_source with,
+                                    double *worst);

@@ -20,7 +20,7 @@ static double ends_at_spot(void *sources, bool with_person) {
     tv_session *session;
     tv_location location;
     tv_evidence *evidence = test_array(scope, 1, sizeof *evidence);
-    if (tv_session_open(scope, PRIVACY, ((tv_source *)sources)[with_person], &session) != TV_OK ||
+    if (tv_session_open(scope, PRIVACY, ((tv_sum_source *)sources)[with_person], &session) != TV_OK ||
         tv_locate(&ctx, session, &TEST_TOWN_REGION, &location) != TV_OK ||
         tv_gather_evidence(scope, session, &location, &utc, evidence) != TV_OK)
         return -1;
@@ -39,9 +39,9 @@ int main(int argc, char **argv) {
     tv_context ctx = tv_context_new();
     TV_SCOPE(scope, &ctx);
     tv_table without = test_town(scope, 500, 1, 0), with = test_town(scope, 500, 1, 300);
-    tv_source (*source)(const tv_table *) =
+    tv_sum_source (*source)(const tv_table *) =
         strcmp(argv[1], "by-trip") == 0 ? test_source_by_trip : tv_table_source;
-    tv_source sources[] = {source(&without), source(&with)};
+    tv_sum_source sources[] = {source(&without), source(&with)};
     printf("%g\n",
            fmax(0, test_loss_at_least(ends_at_spot, sources, strtoul(argv[2], NULL, 10), PRIVACY.delta)));
     return EXIT_SUCCESS;

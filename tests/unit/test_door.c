@@ -31,7 +31,7 @@ static const size_t KINDS = TV_COUNT(EVERY_KIND);
 static const tv_query EVERYTHING = {&anything, &KINDS, sizeof KINDS, EVERY_KIND, TV_COUNT(EVERY_KIND)};
 
 static double sensitivity_to_a_stranger(tv_context *ctx, uint64_t seed, size_t rows,
-                                        tv_source (*source)(const tv_table *)) {
+                                        tv_sum_source (*source)(const tv_table *)) {
     enum { OTHERS = 300 };
     TV_SCOPE(scope, ctx);
     tv_rng rng = tv_rng_new(seed, 0);
@@ -75,7 +75,7 @@ static void sums_do_not_depend_on_threads(void **state) {
 
 typedef struct {
     tv_scope *scope;
-    tv_source sources[2];
+    tv_sum_source sources[2];
     tv_privacy privacy;
     tv_statistic statistic;
     bool gaussian;
@@ -145,7 +145,7 @@ static void a_lone_key_is_listed_at_most_delta_of_the_time(void **state) {
     tv_table tables[2];
     lone_person(scope, tables);
     for (int variant = 0; variant < 3; variant++) {
-        tv_source source =
+        tv_sum_source source =
             variant == 2 ? test_source_with_less_noise(scope, &tables[1], 2) : tv_table_source(&tables[1]);
         experiment setup = {scope,
                             {source},

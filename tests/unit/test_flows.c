@@ -54,7 +54,7 @@ static const tv_table *table_of(const town *t) {
     return table;
 }
 
-static tv_status release(tv_scope *scope, const town *t, tv_source source, tv_privacy privacy,
+static tv_status release(tv_scope *scope, const town *t, tv_sum_source source, tv_privacy privacy,
                          tv_flows *flows) {
     tv_session *session;
     *flows = (tv_flows){0};
@@ -84,7 +84,7 @@ static void no_person_moves_any_round_past_its_bound(void **state) {
         town t = town_of(scope, 8);
         if (variant & 1) assert_ok(tv_periods_parse(ctx, "weekday,hour", &t.periods));
         add_people(&t, 600, variant & 2 ? 30 : 2, 12);
-        tv_source without = tv_table_source(table_of(&t));
+        tv_sum_source without = tv_table_source(table_of(&t));
         if (variant & 4)
             add_remote_person(&t, REMOTE_TRIPS);
         else
@@ -107,7 +107,7 @@ static void no_person_moves_any_round_past_its_bound(void **state) {
 
 typedef struct {
     const town *town;
-    tv_source sources[2];
+    tv_sum_source sources[2];
     tv_privacy privacy;
     size_t origin, destination;
 } trial;

@@ -39,7 +39,7 @@ static tv_table town(tv_scope *scope, size_t crowd, extra_kind kind, size_t extr
     return test_table(scope, rows, (size_t)(row - rows), false);
 }
 
-static tv_status publish(tv_scope *scope, tv_source source, tv_privacy privacy,
+static tv_status publish(tv_scope *scope, tv_sum_source source, tv_privacy privacy,
                          const tv_publish_settings *settings, tv_publication *publication) {
     tv_session *session;
     *publication = (tv_publication){0};
@@ -50,7 +50,7 @@ static tv_status publish(tv_scope *scope, tv_source source, tv_privacy privacy,
 }
 
 /* Over every query of one release. */
-static double worst_sensitivity(tv_scope *scope, tv_source without, tv_source with, double delta,
+static double worst_sensitivity(tv_scope *scope, tv_sum_source without, tv_sum_source with, double delta,
                                 size_t timestamps) {
     tv_context *ctx = scope->ctx;
     tv_publish_settings settings = {{true, 8 * TV_HOUR, 2 * TV_HOUR / (int64_t)(timestamps - 1), timestamps}};
@@ -67,7 +67,7 @@ static void one_person_moves_no_sum_past_its_bound(void **state) {
     for (extra_kind kind = 0; kind < EXTRAS; kind++) {
         TV_SCOPE(round, ctx);
         tv_table with = town(round, 1000, kind, 1000000, 61 * TV_SECOND);
-        tv_source sources[] = {tv_table_source(&without), tv_table_source(&with)};
+        tv_sum_source sources[] = {tv_table_source(&without), tv_table_source(&with)};
         assert_between(worst_sensitivity(round, sources[0], sources[1], 0, TIMESTAMPS), 0.9, 1);
         assert_between(worst_sensitivity(round, sources[0], sources[1], 1e-8, 25), 0.9, 1);
     }
@@ -125,7 +125,7 @@ static double trial(void *data, bool with_person) {
     if (e->variant == BASE_METHOD) {
         assert_ok(test_base_publish(scope, table, &SETTINGS, 1, &publication));
     } else {
-        tv_source source =
+        tv_sum_source source =
             e->variant == HONEST ? tv_table_source(table) : test_source_with_less_noise(scope, table, 10000);
         tv_status status = publish(scope, source, (tv_privacy){1}, &SETTINGS, &publication);
         require(status == TV_OK || status == TV_REFUSED, "%s", ctx->error);

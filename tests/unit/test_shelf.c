@@ -49,7 +49,7 @@ static tv_batches random_input(tv_scope *scope, bool spilled) {
     return batches;
 }
 
-static tv_text written_sums(tv_scope *scope, tv_source source, tv_unit_kind unit) {
+static tv_text written_sums(tv_scope *scope, tv_sum_source source, tv_unit_kind unit) {
     tv_context *ctx = scope->ctx;
     tv_sums *sums;
     tv_text text = tv_text_new(scope);

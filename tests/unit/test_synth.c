@@ -7,7 +7,7 @@
 static const tv_zone UTC;
 
 /* Runs every round on `with`, and gives the most that any statistic moved from `without`, over its bound. */
-static double worst_move(tv_scope *scope, tv_source without, tv_source with, tv_privacy privacy) {
+static double worst_move(tv_scope *scope, tv_sum_source without, tv_sum_source with, tv_privacy privacy) {
     tv_context *ctx = scope->ctx;
     double worst = 0;
     tv_session *session;
@@ -68,7 +68,7 @@ static void half_the_noise_and_a_bound_on_trips_are_caught(void **state) {
     assert_true(worst_move(scope, test_source_by_trip(&without), test_source_by_trip(&with), privacy) > 10);
 }
 
-static double share_at_spot(tv_scope *scope, tv_source source) {
+static double share_at_spot(tv_scope *scope, tv_sum_source source) {
     tv_context *ctx = scope->ctx;
     tv_session *session;
     tv_synthesis made;
