@@ -13,6 +13,7 @@ typedef struct tv_account {
     tv_crs *declared_crs;
     bool in_use;
     size_t skipped, spilled, continuing; /* the last of spilled rows, until all are added up */
+    size_t counting_up;                  /* rows that are later than the one before, with the next id */
     bool has_somebody, has_nobody;       /* as of the last tv_survey_account() */
     tv_remarks bad, unsettled;
     bool shows[TV_MONTH_FIRST + 1];

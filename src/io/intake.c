@@ -111,9 +111,28 @@ static tv_status borrow_account(tv_intake *intake, tv_account **account) {
     return TV_OK;
 }
 
+/* The next id is taken as the same digits with the last one raised, which misses one step in ten. */
+static size_t count_steps_up(const tv_rows *rows, const tv_row_piece *piece) {
+    size_t steps = 0, row = 0;
+    tv_label before = 0;
+    for (size_t i = 0; i < piece->track_count; i++) {
+        uint32_t track = piece->tracks[i];
+        if (track & TV_MORE_ROWS) {
+            row += track - TV_MORE_ROWS;
+            continue;
+        }
+        tv_label id = rows->keys.items[track].person;
+        steps += row && !(id & TV_LONG_LABEL) && id == before + 1 && piece->time[row] > piece->time[row - 1];
+        before = id;
+        row++;
+    }
+    return steps;
+}
+
 void tv_survey_account(tv_account *account) {
     const tv_rows *rows = account->rows;
-
+    for (size_t p = 0; account->intake->doubted_sources && p < rows->pieces.count; p++)
+        account->counting_up += count_steps_up(rows, &rows->pieces.items[p]);
     for (size_t k = 0; k < rows->keys.count; k++)
         *(rows->keys.items[k].person ? &account->has_somebody : &account->has_nobody) = true;
 }

@@ -16,6 +16,7 @@ static void add_up(const tv_intake *intake, totals *all) {
         all->rows += account->rows->count + account->spilled;
         all->sum.spilled += account->spilled;
         all->sum.continuing += account->continuing + account->rows->continuing;
+        all->sum.counting_up += account->counting_up;
         all->sum.has_somebody |= account->has_somebody;
         all->sum.has_nobody |= account->has_nobody;
         all->sum.skipped += account->skipped;
@@ -135,13 +136,15 @@ static bool id_numbers_trips(const tv_intake *intake, const tv_table *table) {
 
 static tv_status check_people(const tv_intake *intake, const totals *all, const tv_table *table) {
     bool numbers_rows = id_numbers_rows(intake, all, table), numbers_trips = id_numbers_trips(intake, table);
-    if (!numbers_rows && !numbers_trips) return TV_OK;
+    /* Numbers that start again with each trip or day recur, but still follow each other. */
+    bool counts_up = table->person_count > 1 && all->sum.counting_up * 10 > all->rows * 7;
+    if (!numbers_rows && !numbers_trips && !counts_up) return TV_OK;
     return tv_fail(intake->scope->ctx, TV_FAILED,
                    "the column 'id' has another value for nearly every %s, so it may number those and not "
                    "people.\nName the "
                    "person column with --columns user=NAME (user=id if it is one), or say that there is none "
                    "with --columns user=",
-                   numbers_rows ? "row" : "trip");
+                   numbers_trips && !numbers_rows ? "trip" : "row");
 }
 
 /* Loose files whose only id numbers their rows have no person id, and follow the rule for those. */

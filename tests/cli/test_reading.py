@@ -284,6 +284,18 @@ def test_neither_repeats_nor_joined_files_hide_row_numbers(trajveil, convert):
         assert "--columns user=" in trajveil("publish", "in.csv", "-o", "out", code=1).stderr
 
 
+def test_row_numbers_that_start_again_do_not_pass_for_people(trajveil):
+    def rows(seconds_apart):
+        lines = (
+            f"{i % 400},{1700000000 + i // 400 * 9000 + i % 400 * seconds_apart},1,2\n" for i in range(8000)
+        )
+        return ("id,time,lat,lon\n" + "".join(lines)).encode()
+
+    assert "--columns user=" in trajveil("publish", "-", "-o", "out", stdin=rows(5), code=1).stderr
+    assert trajveil.json("inspect", "-", "--columns", "user=id", stdin=rows(5))["people"] == 400
+    assert trajveil.json("inspect", "-", stdin=rows(0))["people"] == 400
+
+
 def test_a_row_for_each_trip(trajveil, convert):
     header = "started_at,ended_at,start_lat,start_lng,end_lat,end_lng\n"
     rows = "1700000000,1700000600,1,2,3,4\n1700000000,1700000000,5,6,7,8\n1700000000,1700000600,1,2,,\n"
