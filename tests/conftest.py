@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -11,6 +12,9 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("TRAJVEIL_BUILD", "build")
 SHARED = ROOT.parent / "shared"
+
+# A run that is started in the background ignores Ctrl-C, and so would the programs that it tests.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Command:

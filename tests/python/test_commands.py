@@ -108,8 +108,6 @@ def test_ctrl_c_stops_a_job_that_would_never_end(tv, frame):
             yield batch
         raise AssertionError("the job read on")
 
-    # A test run that was started in the background ignores the signal.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         tv.publish(pa.RecordBatchReader.from_batches(batch.schema, endless()))
     assert time.monotonic() < patience
