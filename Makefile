@@ -35,6 +35,7 @@ sanitize:
 	    CMAKE_FLAGS='-DCMAKE_BUILD_TYPE=RelWithDebInfo -DTRAJVEIL_SANITIZE=address,undefined,float-cast-overflow'
 
 races:
+	TSAN_OPTIONS=suppressions=$(CURDIR)/tests/races.supp \
 	$(MAKE) test BUILD=$(BUILD)/races PYTEST_FLAGS='-m "not slow" $(ONLY)' \
 	    CMAKE_FLAGS='-DCMAKE_BUILD_TYPE=RelWithDebInfo -DTRAJVEIL_SANITIZE=thread'
 
