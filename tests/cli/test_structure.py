@@ -3,17 +3,18 @@
 import collections
 import re
 import subprocess
+from pathlib import Path
 
-from conftest import BUILD, ROOT
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def sources(folder):
     return {path: path.read_text() for path in (ROOT / folder).rglob("*.[ch]")}
 
 
-def symbols(*options):
+def symbols(program, *options):
     listing = subprocess.run(
-        ["nm", *options, BUILD / "libtrajveil_internal.a"], capture_output=True, text=True
+        ["nm", *options, program.with_name("libtrajveil_internal.a")], capture_output=True, text=True
     )
     return [line.split()[-2:] for line in listing.stdout.splitlines() if " " in line]
 
@@ -34,13 +35,15 @@ def test_layers():
         assert not [name for name in included(text) if name.startswith("mech/")], path
 
 
-def test_no_name_is_defined_twice():
-    names = collections.Counter(name for kind, name in symbols("-g", "--defined-only") if kind in "TDRB")
+def test_no_name_is_defined_twice(program):
+    names = collections.Counter(
+        name for kind, name in symbols(program, "-g", "--defined-only") if kind in "TDRB"
+    )
     assert [name for name, count in names.items() if count > 1] == []
 
 
-def test_the_library_never_exits_prints_or_opens_sockets():
-    used = {name for _, name in symbols("--undefined-only")}
+def test_the_library_never_exits_prints_or_opens_sockets(program):
+    used = {name for _, name in symbols(program, "--undefined-only")}
     assert "pthread_create" in used
     assert not used & {
         "exit",
