@@ -22,6 +22,7 @@ from .errors import InputError, RefusedError, TrajveilError, UsageError
 
 _ERRORS = {_native.FAILED: InputError, _native.BAD_USAGE: UsageError, _native.REFUSED: RefusedError}
 _PATH_KINDS = (b"FILE", b"DIR", b"INPUT", b"PATH")
+_SIGNAL_CHECK_SECONDS = 0.05
 _log = logging.getLogger("trajveil")
 
 
@@ -162,13 +163,17 @@ class Job:
                 finished.set()
 
         with self._lock, self._temporary:
-            threading.Thread(target=work, name="trajveil").start()
+            thread = threading.Thread(target=work, name="trajveil")
             try:
-                finished.wait()
+                thread.start()
+                # A signal that lands on another thread, or just before the wait, does not end it.
+                while not finished.wait(_SIGNAL_CHECK_SECONDS):
+                    pass
             except BaseException:
                 library.tv_job_cancel(self.handle)
                 self.on_interrupt()
-                finished.wait()
+                if thread.is_alive():
+                    finished.wait()
                 raise
             if not (finding and statuses[0] == _native.REFUSED and library.tv_job_json(self.handle)):
                 self.check(statuses[0])
