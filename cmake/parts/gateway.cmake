@@ -1,5 +1,4 @@
 # The gateway is a program of its own, so that no other command loads TLS and HTTP libraries.
-include(GNUInstallDirs)
 set(gateway_folder ${PROJECT_SOURCE_DIR}/apps/server)
 
 file(READ ${gateway_folder}/openapi.json openapi)

@@ -1,11 +1,2 @@
 trajveil_require(trajveil_internal libisal)
-
-# These are loaded when first needed, so the build takes only their headers.
-foreach(header archive.h proj.h libpq-fe.h)
-  string(MAKE_C_IDENTIFIER ${header} name)
-  find_path(${name}_folder ${header} PATH_SUFFIXES postgresql)
-  if(NOT ${name}_folder)
-    trajveil_missing("The header ${header}")
-  endif()
-  target_include_directories(trajveil_internal SYSTEM PRIVATE ${${name}_folder})
-endforeach()
+trajveil_require_headers(trajveil_internal archive.h proj.h libpq-fe.h)
