@@ -11,7 +11,7 @@
 #include "cli/cli.h"
 #include "command/command.h"
 #include "mech/mask/visits.h"
-#include "release/receipt.h"
+#include "support/base_receipt.h"
 
 static const double RADIUS = 200, EPSILON = 1;
 
@@ -105,13 +105,8 @@ static tv_status write_release(const base_run *run, const char *answers, tv_resu
         TV_SHEET(visits->count, {"user", TV_COLUMN_LABEL, run->person, visits->person_id},
                  {"time", TV_COLUMN_TIME, visits->start}, {"", TV_COLUMN_POSITION, visits->position},
                  {"shared", TV_COLUMN_INTEGER, run->shared})));
-    json_t *receipt, *figures = json_pack("{sf sf}", "epsilon", EPSILON, "radius_m", RADIUS);
-    TV_TRY(tv_json_own(run->scope, figures));
-    tv_promise promise = {"mask", "place", true, "None: this is the base method.", NULL, figures, figures};
-    TV_TRY(tv_receipt_new(run->scope, &promise, &receipt));
-    tv_text text = tv_text_new(run->scope);
-    TV_TRY(tv_json_write(&text, receipt, true));
-    return tv_result_add_bytes(result, "receipt.json", (tv_span){text.bytes, text.size});
+    return base_add_receipt(result, "mask", "place",
+                            json_pack("{sf sf}", "epsilon", EPSILON, "radius_m", RADIUS));
 }
 
 static tv_status run_base(tv_request *request, tv_result *result) {

@@ -10,7 +10,7 @@
 #include "command/command.h"
 #include "mech/partners/groups.h"
 #include "noise/sample.h"
-#include "release/receipt.h"
+#include "support/base_receipt.h"
 
 enum { NOISE_METRES = 40, HAUNT_METRES = 300, PEOPLE_SEARCHED = 64 };
 static const int64_t ask_every = 3 * TV_HOUR;
@@ -113,13 +113,7 @@ static tv_status write_release(const base_run *run, const char *answers, tv_resu
         TV_SHEET(run->asker.count, {"set", TV_COLUMN_INTEGER, run->asked_set.items},
                  {"member", TV_COLUMN_INTEGER, run->asked_member.items},
                  {"user", TV_COLUMN_LABEL, run->asker.items, run->table.person_id})));
-    json_t *receipt, *k = json_pack("{sI}", "k", (json_int_t)run->k);
-    TV_TRY(tv_json_own(run->scope, k));
-    tv_promise promise = {"partners", "question", true, "None: this is the base method.", NULL, k, k};
-    TV_TRY(tv_receipt_new(run->scope, &promise, &receipt));
-    tv_text text = tv_text_new(run->scope);
-    TV_TRY(tv_json_write(&text, receipt, true));
-    return tv_result_add_bytes(result, "receipt.json", (tv_span){text.bytes, text.size});
+    return base_add_receipt(result, "partners", "question", json_pack("{sI}", "k", (json_int_t)run->k));
 }
 
 static tv_status run_base(tv_request *request, tv_result *result) {
