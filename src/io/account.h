@@ -26,6 +26,7 @@ struct tv_intake {
     tv_spill *spill; /* NULL where all rows stay in memory */
     pthread_mutex_t lock;
     TV_VECTOR(tv_account *) accounts;
+    struct tv_loan *loans;
     tv_interner layouts, person_rules;
     tv_remarks passed_over;
     size_t names; /* of sources that were described */

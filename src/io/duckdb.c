@@ -1,28 +1,17 @@
 #include "io/duckdb.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+static const char LIBRARY[] = "libduckdb.so";
 static const char *const names[] = {TV_DUCKDB_FUNCTIONS(TV_FUNCTION_NAME) NULL};
 
-/* A callback needs these to reach anything at all. They stand in for the linker's own table: the library is
- * never unloaded, so they never change once set. */
-typedef void *(*data_getter)(void *);
-static _Atomic data_getter of_scalar, of_binding, of_table;
-
-void *tv_duckdb_data_of_scalar(void *info) {
-    return atomic_load(&of_scalar)(info);
-}
-
-void *tv_duckdb_data_of_binding(void *info) {
-    return atomic_load(&of_binding)(info);
-}
-
-void *tv_duckdb_data_of_table(void *info) {
-    return atomic_load(&of_table)(info);
+void *tv_duckdb_data_of(void *info, const char *getter) {
+    void *address = tv_loaded_function(LIBRARY, getter), *(*get)(void *);
+    memcpy(&get, &address, sizeof get);
+    return get(info);
 }
 
 static tv_status load(tv_context *ctx, tv_duckdb_library *library) {
@@ -34,8 +23,10 @@ static tv_status load(tv_context *ctx, tv_duckdb_library *library) {
                   "Parquet needs DuckDB's library, version 1.4 or later. In trajveil's source folder, "
                   "this fetches it:\n  scripts/fetch-duckdb '%s'",
                   folder);
-    return advice ? tv_load_library(ctx, (const char *[]){"libduckdb.so", NULL}, names, library, advice)
-                  : TV_FAILED;
+    if (!advice) return TV_FAILED;
+    TV_TRY(tv_load_library(ctx, (const char *[]){LIBRARY, NULL}, names, library, advice));
+    /* A build that was renamed loads, but callbacks cannot find it again. */
+    return tv_loaded_function(LIBRARY, names[0]) ? TV_OK : tv_fail(ctx, TV_FAILED, "%s", advice);
 }
 
 static void close_database(void *handle) {
@@ -46,13 +37,11 @@ static void close_database(void *handle) {
 }
 
 static bool start(tv_duckdb *db) {
-    char threads[16];
-    snprintf(threads, sizeof threads, "%d", db->scope->ctx->threads);
-    const char *const settings[][2] = {{"threads", threads},
-                                       {"autoinstall_known_extensions", "false"},
-                                       {"autoload_known_extensions", "false"},
-                                       {"enable_external_file_cache", "false"},
-                                       {"temp_directory", ""}};
+    static const char *const settings[][2] = {{"threads", "1"},
+                                              {"autoinstall_known_extensions", "false"},
+                                              {"autoload_known_extensions", "false"},
+                                              {"enable_external_file_cache", "false"},
+                                              {"temp_directory", ""}};
     void *config;
     bool good = db->call.duckdb_create_config(&config) == 0;
     for (size_t i = 0; good && i < TV_COUNT(settings); i++)
@@ -60,29 +49,28 @@ static bool start(tv_duckdb *db) {
     good = good && db->call.duckdb_open_ext(NULL, &db->database, config, NULL) == 0 &&
            db->call.duckdb_connect(db->database, &db->connection) == 0;
     db->call.duckdb_destroy_config(&config);
+    if (good) db->call.duckdb_connection_get_arrow_options(db->connection, &db->arrow_options);
     return good;
 }
 
-tv_status tv_duckdb_open(tv_scope *scope, int descriptor, const char *trouble, tv_duckdb **opened) {
+tv_status tv_duckdb_open(tv_scope *scope, tv_duckdb **opened) {
     tv_duckdb *db;
     TV_ALLOC(scope, db, 1);
+    *db = (tv_duckdb){.scope = scope, .trouble = "DuckDB, which handles Parquet, does not start"};
+    TV_TRY(load(scope->ctx, &db->call));
+    TV_TRY(tv_defer(scope, close_database, db));
+    if (!start(db)) return tv_fail(scope->ctx, TV_FAILED, "%s", db->trouble);
+    *opened = db;
+    return tv_duckdb_query(db, NULL, "SET enable_geoparquet_conversion = false");
+}
+
+tv_status tv_duckdb_turn_to(tv_duckdb *db, tv_scope *scope, int descriptor, const char *trouble) {
     db->scope = scope;
     db->trouble = trouble;
+    db->stopped = false;
     /* By its descriptor, so that no file's name is taken for a pattern, an address or a piece of SQL. */
     snprintf(db->path, sizeof db->path, "/proc/self/fd/%d", descriptor);
-    TV_TRY(load(scope->ctx, &db->call));
-    of_scalar = db->call.duckdb_scalar_function_get_extra_info;
-    of_binding = db->call.duckdb_bind_get_extra_info;
-    of_table = db->call.duckdb_function_get_extra_info;
-    TV_TRY(tv_defer(scope, close_database, db));
-    if (!start(db)) return tv_fail(scope->ctx, TV_FAILED, "DuckDB, which handles Parquet, does not start");
-    TV_TRY(tv_duckdb_query(db, NULL,
-                           "SET enable_geoparquet_conversion = false; SET allowed_paths = ['%s']; "
-                           "SET enable_external_access = false",
-                           db->path));
-    db->call.duckdb_connection_get_arrow_options(db->connection, &db->arrow_options);
-    *opened = db;
-    return TV_OK;
+    return tv_duckdb_query(db, NULL, "SET threads = %d", scope->ctx->threads);
 }
 
 static bool succeeded(const tv_duckdb *db, void *error) {

@@ -67,7 +67,6 @@ void duckdb_scalar_function_set_volatile(void *function);
 void duckdb_scalar_function_set_extra_info(void *function, void *data, void (*destroy)(void *));
 void duckdb_scalar_function_set_function(void *function, void (*run)(void *info, void *chunk, void *output));
 int duckdb_register_scalar_function(void *connection, void *function);
-void *duckdb_scalar_function_get_extra_info(void *info);
 void duckdb_scalar_function_set_error(void *info, const char *error);
 
 void *duckdb_create_table_function(void);
@@ -78,9 +77,7 @@ void duckdb_table_function_set_bind(void *function, void (*bind)(void *info));
 void duckdb_table_function_set_init(void *function, void (*init)(void *info));
 void duckdb_table_function_set_function(void *function, void (*run)(void *info, void *chunk));
 int duckdb_register_table_function(void *connection, void *function);
-void *duckdb_bind_get_extra_info(void *info);
 void duckdb_bind_add_result_column(void *info, const char *name, void *type);
-void *duckdb_function_get_extra_info(void *info);
 void duckdb_function_set_error(void *info, const char *error);
 
 // clang-format off
@@ -99,10 +96,9 @@ void duckdb_function_set_error(void *info, const char *error);
     X(duckdb_scalar_function_set_return_type) X(duckdb_scalar_function_set_special_handling) \
     X(duckdb_scalar_function_set_volatile) X(duckdb_scalar_function_set_extra_info) \
     X(duckdb_scalar_function_set_function) X(duckdb_register_scalar_function) \
-    X(duckdb_scalar_function_get_extra_info) X(duckdb_scalar_function_set_error) \
-    X(duckdb_create_table_function) X(duckdb_destroy_table_function) X(duckdb_table_function_set_name) \
-    X(duckdb_table_function_set_extra_info) X(duckdb_table_function_set_bind) \
-    X(duckdb_table_function_set_init) X(duckdb_table_function_set_function) \
-    X(duckdb_register_table_function) X(duckdb_bind_get_extra_info) X(duckdb_bind_add_result_column) \
-    X(duckdb_function_get_extra_info) X(duckdb_function_set_error)
+    X(duckdb_scalar_function_set_error) X(duckdb_create_table_function) X(duckdb_destroy_table_function) \
+    X(duckdb_table_function_set_name) X(duckdb_table_function_set_extra_info) \
+    X(duckdb_table_function_set_bind) X(duckdb_table_function_set_init) \
+    X(duckdb_table_function_set_function) X(duckdb_register_table_function) \
+    X(duckdb_bind_add_result_column) X(duckdb_function_set_error)
 // clang-format on

@@ -93,6 +93,44 @@ bool tv_source_is_doomed(const tv_source *source) {
     return source->intake->doomed;
 }
 
+/* ---- Loans ---- */
+
+typedef struct tv_loan {
+    struct tv_loan *next;
+    tv_starter start;
+    void *thing;
+    atomic_bool is_out;
+} tv_loan;
+
+static void end_loan(void *handle) {
+    tv_loan *loan = handle;
+    loan->is_out = false;
+}
+
+static tv_loan *take_free_loan(tv_intake *intake, tv_starter start) {
+    pthread_mutex_lock(&intake->lock);
+    tv_loan *loan = intake->loans;
+    while (loan && (loan->start != start || atomic_exchange(&loan->is_out, true))) loan = loan->next;
+    pthread_mutex_unlock(&intake->lock);
+    return loan;
+}
+
+tv_status tv_source_borrow(tv_scope *scope, const tv_source *source, tv_starter start, void **lent) {
+    tv_intake *intake = source->intake;
+    tv_loan *loan = take_free_loan(intake, start);
+    if (!loan) {
+        TV_ALLOC(intake->scope, loan, 1);
+        *loan = (tv_loan){.start = start, .is_out = true};
+        TV_TRY(start(intake->scope, &loan->thing));
+        pthread_mutex_lock(&intake->lock);
+        loan->next = intake->loans;
+        intake->loans = loan;
+        pthread_mutex_unlock(&intake->lock);
+    }
+    *lent = loan->thing;
+    return tv_defer(scope, end_loan, loan);
+}
+
 /* ---- Sinks ---- */
 
 static void return_account(void *handle) {

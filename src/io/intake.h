@@ -66,6 +66,11 @@ void tv_source_doubt_again(const tv_source *source);
 /* With --strict, a bad row has been seen, so there is no need to read on. */
 bool tv_source_is_doomed(const tv_source *source);
 
+/* Lends something that is slow to start until `scope` ends, and keeps it for the next source. Where none is
+ * free, `start` makes one in the scope that it is given. */
+typedef tv_status (*tv_starter)(tv_scope *scope, void **made);
+tv_status tv_source_borrow(tv_scope *scope, const tv_source *source, tv_starter start, void **lent);
+
 /* The sink goes back to the intake when `scope` ends. */
 tv_status tv_sink_open(tv_scope *scope, const tv_source *source, tv_sink **sink);
 

@@ -55,3 +55,9 @@ tv_status tv_load_library(tv_context *ctx, const char *const *files, const char 
     dlclose(library);
     return absent ? tv_fail(ctx, TV_FAILED, "%s\n(No installed library has %s.)", advice, absent) : TV_OK;
 }
+
+void *tv_loaded_function(const char *file, const char *name) {
+    void *library = dlopen(file, FLAGS | RTLD_NOLOAD), *function = library ? dlsym(library, name) : NULL;
+    if (library) dlclose(library);
+    return function;
+}

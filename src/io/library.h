@@ -23,3 +23,5 @@ tv_status tv_own_folder(tv_scope *scope, const char **folder);
  * end in NULL. The library stays loaded. `advice` says what needs it and how to get it. */
 tv_status tv_load_library(tv_context *ctx, const char *const *files, const char *const *names,
                           void *functions, const char *advice);
+/* For a callback, which is handed no struct. NULL unless that library is loaded. */
+void *tv_loaded_function(const char *file, const char *name);

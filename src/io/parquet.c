@@ -47,13 +47,13 @@ static tv_status survey(tv_duckdb *db, tv_stream *stream, const char **geo) {
     return tv_count_unpacked(stream, strtoull(facts.cells.items[0].bytes, NULL, 10));
 }
 
-static tv_status open_parquet(tv_scope *scope, tv_stream *stream, tv_duckdb **db, const char **geo) {
+static tv_status open_parquet(tv_scope *scope, tv_stream *stream, tv_duckdb *db, const char **geo) {
     int descriptor = stream->descriptor;
     const char *trouble = tv_format(scope, "%s: it is cut short or damaged, or not Parquet", stream->name);
     if (!trouble) return TV_FAILED;
     if (descriptor < 0) TV_TRY(hold_in_memory(scope, stream, &descriptor));
-    TV_TRY(tv_duckdb_open(scope, descriptor, trouble, db));
-    return survey(*db, stream, geo);
+    TV_TRY(tv_duckdb_turn_to(db, scope, descriptor, trouble));
+    return survey(db, stream, geo);
 }
 
 /* ---- GeoParquet's metadata ---- */
@@ -141,10 +141,9 @@ static tv_status add_chunk(const reading *work, void *chunk) {
 }
 
 static void take_chunk(void *info, void *chunk, void *output) {
-    reading *work = tv_duckdb_data_of_scalar(info);
+    (void)output; /* its rows are only counted */
+    reading *work = tv_duckdb_data_of(info, "duckdb_scalar_function_get_extra_info");
     const tv_duckdb_library *call = &work->db->call;
-    memset(call->duckdb_vector_get_data(output), 0,
-           call->duckdb_data_chunk_get_size(chunk) * sizeof(int64_t));
     tv_status status = add_chunk(work, chunk);
     if (status != TV_OK) work->status = (int)status;
     if (status == TV_OK && !tv_source_is_doomed(work->layout.source)) return;
@@ -171,30 +170,38 @@ static bool offer_function(reading *work) {
     return taken;
 }
 
-static tv_status read_rows(tv_duckdb *db, const tv_source *source, const tv_arrow_table *table,
-                           const tv_columns *columns) {
+/* DuckDB takes longer to start than to read a part of a data set, so one serves file after file. */
+static tv_status start_reading(tv_scope *scope, void **made) {
     reading *work;
-    tv_text list = tv_text_new(db->scope);
-    TV_ALLOC(db->scope, work, 1);
-    work->db = db;
-    work->layout.source = source;
+    TV_ALLOC(scope, work, 1);
+    TV_TRY(tv_duckdb_open(scope, &work->db));
+    *made = work;
+    return offer_function(work) ? TV_OK : tv_out_of_memory(scope->ctx);
+}
+
+static tv_status read_rows(reading *work, const tv_source *source, const tv_arrow_table *table,
+                           const tv_columns *columns) {
+    tv_text list = tv_text_new(work->db->scope);
+    *work = (reading){work->db, .layout.source = source};
     choose_columns(work, table, columns, &list);
     TV_TRY(tv_text_status(&list));
-    if (!offer_function(work)) return tv_out_of_memory(db->scope->ctx);
     const char *query =
-        "SELECT max(take(%s #%zu)) FROM (SELECT *, file_row_number::BIGINT FROM read_parquet('%s'))";
-    TV_TRY(tv_duckdb_query(db, NULL, query, list.bytes, table->count + 1, db->path));
+        "SELECT count(take(%s #%zu)) FROM (SELECT *, file_row_number::BIGINT FROM read_parquet('%s'))";
+    TV_TRY(tv_duckdb_query(work->db, NULL, query, list.bytes, table->count + 1, work->db->path));
     return (tv_status)atomic_load(&work->status);
 }
 
 tv_status tv_read_parquet(const tv_source *given, tv_stream *stream) {
     TV_SCOPE(scope, stream->scope->ctx);
     tv_source source = *given;
-    tv_duckdb *db;
+    void *borrowed;
+    TV_TRY(tv_source_borrow(scope, &source, start_reading, &borrowed));
+    reading *work = borrowed;
+    tv_duckdb *db = work->db;
     const char *geo;
     tv_arrow_table table = {.name = source.name};
     tv_columns columns;
-    TV_TRY(open_parquet(scope, stream, &db, &geo));
+    TV_TRY(open_parquet(scope, stream, db, &geo));
     TV_TRY(tv_duckdb_query(db, &table.stream, "FROM read_parquet('%s') LIMIT 0", db->path));
     TV_TRY(tv_open_arrow_table(scope, &table));
     TV_TRY(tv_find_columns(scope->ctx, source.settings->columns, table.names, table.count, &columns));
@@ -206,14 +213,15 @@ tv_status tv_read_parquet(const tv_source *given, tv_stream *stream) {
                                    source.crs ? source.crs : "");
     if (!format) return TV_FAILED;
     TV_TRY(tv_describe_columns(&source, scope->ctx, format, table.names, &columns));
-    return read_rows(db, &source, &table, &columns);
+    return read_rows(work, &source, &table, &columns);
 }
 
 tv_status tv_read_parquet_records(tv_scope *scope, tv_stream *stream, tv_records *records) {
     TV_SCOPE(scratch, scope->ctx);
     tv_duckdb *db;
     struct ArrowArrayStream *rows;
-    TV_TRY(open_parquet(scratch, stream, &db, &(const char *){NULL}));
+    TV_TRY(tv_duckdb_open(scratch, &db));
+    TV_TRY(open_parquet(scratch, stream, db, &(const char *){NULL}));
     TV_TRY(tv_duckdb_query(db, &rows, "FROM read_parquet('%s')", db->path));
     return tv_read_arrow_records(scope, stream->name, rows, records);
 }

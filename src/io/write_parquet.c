@@ -57,7 +57,7 @@ static tv_status list_fields(tv_scope *scope, writing *work) {
 }
 
 static void declare_fields(void *info) {
-    const writing *work = tv_duckdb_data_of_binding(info);
+    const writing *work = tv_duckdb_data_of(info, "duckdb_bind_get_extra_info");
     const tv_duckdb_library *call = &work->db->call;
     for (size_t i = 0; i < work->field_count; i++) {
         void *type = call->duckdb_create_logical_type(work->fields[i].type);
@@ -141,7 +141,7 @@ static tv_status fill_chunk(writing *work, void *chunk) {
 }
 
 static void give_chunk(void *info, void *chunk) {
-    writing *work = tv_duckdb_data_of_table(info);
+    writing *work = tv_duckdb_data_of(info, "duckdb_function_get_extra_info");
     work->status = fill_chunk(work, chunk);
     if (work->status == TV_OK) return;
     work->db->stopped = true;
@@ -168,7 +168,8 @@ tv_status tv_write_parquet(const tv_output *output, const tv_sheet *sheet) {
     const char *trouble = tv_format(scope, "cannot write %s", output->name);
     if (!trouble) return TV_FAILED;
     TV_TRY(list_fields(scope, &work));
-    TV_TRY(tv_duckdb_open(scope, output->descriptor, trouble, &work.db));
+    TV_TRY(tv_duckdb_open(scope, &work.db));
+    TV_TRY(tv_duckdb_turn_to(work.db, scope, output->descriptor, trouble));
     if (!offer_rows(&work)) return tv_out_of_memory(output->ctx);
     TV_TRY(tv_duckdb_query(work.db, NULL,
                            "COPY (FROM sheet()) TO '%s' (FORMAT parquet, USE_TMP_FILE false%s)",

@@ -75,6 +75,23 @@ def test_parquet_may_be_piped_packed_or_one_of_many(trajveil, frame):
     assert as_csv(trajveil, "in.zip") == CLEAN
 
 
+@pytest.mark.parametrize("threads", [1, 4])
+def test_no_part_of_a_folder_is_read_as_the_one_before(trajveil, frame, threads):
+    (trajveil.folder / "parts").mkdir()
+    for number, how in enumerate(WRITERS):
+        WRITERS[how](frame.assign(user=frame.user + how), trajveil.folder / f"parts/{number}.parquet")
+    rows = as_csv(trajveil, "parts", "--strict", "--threads", threads).splitlines()[1:]
+    assert sorted(row.rsplit(",", 3)[1:] for row in rows) == sorted([row[1:] for row in ROWS] * len(WRITERS))
+
+
+def test_a_path_inside_a_file_is_not_followed(trajveil, frame):
+    frame.to_parquet(trajveil.folder / "other.parquet")
+    index = pq.read_metadata(trajveil.folder / "other.parquet")
+    index.set_file_path(str(trajveil.folder / "other.parquet"))
+    index.write_metadata_file(str(trajveil.folder / "in.parquet"))
+    assert "in.parquet" in trajveil("inspect", "in.parquet", code=1).stderr
+
+
 @pytest.mark.parametrize("group_size", [7_000, 1_000_000])
 def test_threads_lose_no_row_and_name_a_bad_one(trajveil, group_size):
     row = np.arange(100_000)

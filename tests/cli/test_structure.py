@@ -42,6 +42,15 @@ def test_no_name_is_defined_twice(program):
     assert [name for name, count in names.items() if count > 1] == []
 
 
+def test_the_library_keeps_no_global_state(program):
+    library = program.with_name("libtrajveil_internal.a")
+    table = subprocess.run(["objdump", "-t", library], capture_output=True, text=True, check=True).stdout
+    assert " .rodata" in table
+    variables = re.findall(r" \.t?(?:data|bss)(?!\.rel\.ro)\S*\t\w+ (?:\.hidden )?(\S+)$", table, re.M)
+    # The others are sections, and what sanitizers and coverage add.
+    assert [name for name in variables if not name.startswith((".", "__"))] == []
+
+
 def test_the_library_never_exits_prints_or_opens_sockets(program):
     used = {name for _, name in symbols(program, "--undefined-only")}
     assert "pthread_create" in used
