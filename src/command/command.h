@@ -35,8 +35,9 @@ typedef struct {
     const char *state, *dataset, *write;
     tv_privacy privacy;
     const char *region_text;
-    const tv_region *region; /* NULL where not given */
-    void *settings;          /* the command's own */
+    const tv_region *region;  /* NULL where not given */
+    const tv_option *options; /* the command's own, which fill `settings`; may be NULL */
+    void *settings;
 } tv_request;
 
 typedef struct {
@@ -65,13 +66,14 @@ tv_status tv_require_people(const tv_request *request, const tv_table *table);
  * written. */
 tv_status tv_check_private_path(const tv_request *request, const char *option, const char *path);
 
-/* Refuses an output that is one of these inputs; the request's own are always checked. */
+/* Refuses an output that is one of these inputs. The request's own, and its options' files, are always
+ * checked. */
 tv_status tv_check_not_replaced(const tv_request *request, const char *option, const char *path,
                                 const tv_paths *inputs);
 tv_status tv_check_output_file(const tv_request *request, const char *option, const char *path);
 /* Refuses a release that would replace a further input, such as a file of zones. `path` may be NULL. */
 tv_status tv_check_outside_release(const tv_request *request, const char *option, const char *path);
-/* Refuses a folder that would hold an input, a private file or the state. */
+/* Refuses a folder that would hold an input, a file that an option names, or the state. */
 tv_status tv_check_release_path(const tv_request *request, const tv_result *result, const char *path);
 
 typedef enum { TV_AS_TRACKS, TV_AS_TRIPS } tv_view;

@@ -29,6 +29,7 @@ tv_status tv_job_of(const tv_command *command, tv_job **job) {
     made->scope = made->streams = tv_scope_new(&made->ctx);
     made->command = command;
     made->request.ctx = &made->ctx;
+    made->request.options = command->options;
     made->request.scope = made->result.scope = &made->scope;
     made->json = made->product = made->result.text = tv_text_new(&made->scope);
     if (initialise(made) == TV_OK) return TV_OK;

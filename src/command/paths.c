@@ -1,4 +1,5 @@
 /* Checks that no output lands where it would expose or destroy something. */
+#include <glib.h>
 #include <sys/stat.h>
 
 #include "command/command.h"
@@ -20,6 +21,16 @@ static tv_status check_outside(tv_context *ctx, const char *what, const char *pa
                   : TV_OK;
 }
 
+/* What an option names on the disk. Its help says whether it does, so no new option can go unguarded. */
+static tv_paths paths_of(const tv_request *request, const tv_option *option) {
+    static const char *const on_disk[] = {"FILE", "INPUT", "DIR", NULL};
+    if (!option->info.value || !g_strv_contains(on_disk, option->info.value)) return (tv_paths){0};
+    void *field = (char *)request->settings + option->offset;
+    if (option->kind == TV_OPTION_PATHS) return *(tv_paths *)field;
+    const char **path = field;
+    return (tv_paths){path, *path != NULL};
+}
+
 tv_status tv_check_not_replaced(const tv_request *request, const char *option, const char *path,
                                 const tv_paths *inputs) {
     for (size_t i = 0; i < inputs->count; i++)
@@ -31,6 +42,11 @@ tv_status tv_check_not_replaced(const tv_request *request, const char *option, c
 
 tv_status tv_check_output_file(const tv_request *request, const char *option, const char *path) {
     TV_TRY(tv_check_not_replaced(request, option, path, &request->inputs));
+    for (const tv_option *other = request->options; other && other->info.name; other++) {
+        tv_paths named = paths_of(request, other);
+        if (strcmp(other->info.name, option) != 0)
+            TV_TRY(tv_check_not_replaced(request, option, path, &named));
+    }
     return tv_check_file(request->ctx, path);
 }
 
@@ -49,6 +65,22 @@ tv_status tv_check_outside_release(const tv_request *request, const char *option
                   : TV_OK;
 }
 
+static tv_status check_options_outside(const tv_request *request, const char *release) {
+    for (const tv_option *option = request->options; option && option->info.name; option++) {
+        tv_paths named = paths_of(request, option);
+        for (size_t i = 0; i < named.count; i++) {
+            bool within;
+            TV_TRY(tv_path_within(request->ctx, named.items[i], release, &within));
+            if (within)
+                return tv_fail(request->ctx, TV_BAD_USAGE,
+                               "--%s %s lies in the output %s, which is replaced whole and handed out. Keep "
+                               "inputs and private files outside it.",
+                               option->info.name, named.items[i], release);
+        }
+    }
+    return TV_OK;
+}
+
 tv_status tv_check_release_path(const tv_request *request, const tv_result *result, const char *path) {
     TV_SCOPE(scope, request->ctx);
     const char *state;
@@ -58,6 +90,7 @@ tv_status tv_check_release_path(const tv_request *request, const tv_result *resu
     }
     for (size_t i = 0; i < result->private_parts.count; i++)
         TV_TRY(check_outside(request->ctx, "the file", result->private_parts.items[i].name, path));
+    TV_TRY(check_options_outside(request, path));
     for (size_t i = 0; i < request->inputs.count; i++) {
         struct stat status;
         if (stat(request->inputs.items[i], &status) == 0 &&
