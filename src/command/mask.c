@@ -57,14 +57,6 @@ static tv_status parse_shared_by(tv_context *ctx, const char *text, size_t *shar
     return TV_OK;
 }
 
-static tv_status check_answers_path(const tv_request *request, const mask_options *given) {
-    const char *paths[] = {given->friends, given->places};
-    for (size_t i = 0; i < TV_COUNT(paths); i++)
-        if (paths[i])
-            TV_TRY(tv_check_not_replaced(request, "answers", given->answers, &(tv_paths){&paths[i], 1}));
-    return tv_check_private_path(request, "answers", given->answers);
-}
-
 static tv_status read_friends(tv_scope *scope, const tv_request *request, mask_options *given) {
     tv_id_pairs pairs;
     tv_friend_list *list;
@@ -82,7 +74,7 @@ static tv_status prepare_settings(const tv_request *request, mask_options *given
     given->mask.state = request->state;
     TV_TRY(parse_shared_by(request->ctx, given->shared_by, &given->mask.shared_by));
     TV_TRY(tv_mask_check(request->ctx, &given->mask));
-    if (given->answers) TV_TRY(check_answers_path(request, given));
+    if (given->answers) TV_TRY(tv_check_private_path(request, "answers", given->answers));
     if (given->friends) TV_TRY(read_friends(request->scope, request, given));
     if (!given->places) return TV_OK;
     tv_places *places;
@@ -108,10 +100,11 @@ static void tell_of_friends(tv_context *ctx, tv_friend_counts pairs) {
               "Pairs of friends: %zu used. Ignored: %zu repeated, %zu with an unknown person, %zu with one "
               "person twice.",
               pairs.used, pairs.repeated, pairs.unknown, pairs.own);
-    if (!pairs.used)
+    if (pairs.respelled)
         tv_notice(
             ctx,
-            "No pair names two known people, so no place is shared. Are the ids spelled as in the input?");
+            "%zu ids in the pairs were taken for people whom the input spells otherwise, as with 7.0 and 7.",
+            pairs.respelled);
 }
 
 static void tell_operator(tv_context *ctx, const tv_visits *visits, const tv_masked_visits *masked,
@@ -222,8 +215,8 @@ static tv_status run(tv_request *request, tv_result *result) {
     tv_masked_visits masked;
     tv_mask_secrets secrets;
     tv_charge charge = {request->dataset, "mask", "place", given->mask.epsilon};
-    TV_TRY(tv_ledger_charge(ctx, request->state, &charge));
     TV_TRY(tv_mask(result->scope, &visits, &given->mask, &masked, &secrets));
+    TV_TRY(tv_ledger_charge(ctx, request->state, &charge));
     if (given->friends) tell_of_friends(ctx, secrets.friends);
     tell_operator(ctx, &visits, &masked, &secrets);
     if (given->answers) TV_TRY(add_answers(result, given->answers, &visits, &secrets));

@@ -183,6 +183,49 @@ def test_an_untidy_friends_file_is_ordinary(mask):
     assert "1 used. Ignored: 2 repeated, 1 with an unknown person, 1 with one person twice" in mask.said
 
 
+@pytest.mark.parametrize(
+    ("ids", "listed"), [("7 80", "7.0 80.00"), ("007 0.0", "7 0"), ("Ann bob", "ann BOB")]
+)
+def test_friends_match_however_their_ids_are_spelled(mask, ids, listed):
+    rows = mask([(who, HOME) for who in [*ids.split(), "8", "70", "7.5"]], friends=[listed.split()])
+    assert shared_users(rows) == set(ids.split())
+    assert "2 ids in the pairs" in mask.said
+
+
+def test_a_respelled_friend_of_an_earlier_run_counts(mask):
+    mask([(7, HOME)])
+    assert mask([(8, HOME)], friends=[("7.0", "8.0")]).shared.all()
+
+
+@pytest.mark.parametrize(("pair", "cause"), [("u07,u8", "names nobody"), ("7,8", "several people")])
+def test_friends_who_cannot_be_matched_are_refused_before_any_draw(mask, trajveil, pair, cause):
+    visits = [(who, HOME) for who in ["07", "007", "8"]]
+    (mask.folder / "pairs.csv").write_text(f"user_a,user_b\n{pair}\n")
+    assert cause in trajveil("mask", mask.write(visits), "-o", "out", "--friends", "pairs.csv", code=1).stderr
+    assert not json.loads(trajveil("budget", "--json").stdout)["masks"]
+    mask(visits)
+    assert "0 were remembered" in mask.said
+
+
+@pytest.mark.parametrize(
+    ("command", "option"),
+    [
+        ("mask", "--friends"),
+        ("mask", "--places"),
+        ("decoy", "--history"),
+        ("decoy", "--places"),
+        ("partners", "--places"),
+        ("flows", "--zones"),
+    ],
+)
+def test_no_release_replaces_a_file_that_an_option_names(mask, trajveil, command, option):
+    mask([("a", HOME)])
+    (mask.folder / "out/kept.csv").write_text("mine")
+    arguments = [mask.write([("a", HOME)]), "-o", "out", "--force", option, "out/kept.csv"]
+    assert f"{option} out/kept.csv lies in the output" in trajveil(command, *arguments, code=2).stderr
+    assert (mask.folder / "out/kept.csv").read_text() == "mine"
+
+
 def test_public_places_are_chosen_by_the_noisy_point_alone(mask):
     listed = [moved(HOME, east, north) for east in range(-900, 901, 450) for north in range(-900, 901, 450)]
     text = "".join(f"{i},shop,shop,{lat:.6f},{lon:.6f}\n" for i, (lat, lon) in enumerate(listed))

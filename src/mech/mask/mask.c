@@ -38,7 +38,9 @@ static tv_status find_centres(tv_context *ctx, masking *work) {
     const tv_friend_list *friends = work->settings->friends;
     tv_friend_graph graph;
     tv_place_grid grid;
-    if (friends) TV_TRY(tv_friend_graph_of(scratch, &work->people, friends, &graph, &work->secrets->friends));
+    if (friends)
+        TV_TRY(tv_friend_graph_of(scratch, work->visits, &work->people, friends, &graph,
+                                  &work->secrets->friends));
     TV_TRY(tv_place_grid_of(scratch, &work->memory, work->visits, work->place_of, &grid));
     TV_TRY(tv_find_shared(ctx, &grid, &work->people, friends ? &graph : NULL, work->settings->shared_by,
                           work->shared));

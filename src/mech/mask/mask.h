@@ -17,6 +17,7 @@ typedef struct {
 /* Pairs of the list: those that count, and those ignored. */
 typedef struct {
     size_t used, repeated, unknown, own;
+    size_t respelled; /* ids, which the input writes in another way */
 } tv_friend_counts;
 
 typedef struct {

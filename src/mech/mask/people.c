@@ -46,40 +46,7 @@ tv_status tv_people_of(tv_scope *scope, const tv_visits *visits, const tv_mask_m
     return TV_OK;
 }
 
-static uint64_t number_of(const tv_people *people, tv_span id) {
+uint32_t tv_person_with_id(const tv_people *people, tv_span id) {
     uint64_t pseudonym = pseudonym_of(people, id);
     return tv_interner_find(&people->numbers, &pseudonym, sizeof pseudonym);
-}
-
-tv_status tv_friend_graph_of(tv_scope *scope, const tv_people *people, const tv_friend_list *list,
-                             tv_friend_graph *graph, tv_friend_counts *counts) {
-    TV_SCOPE(scratch, scope->ctx);
-    tv_pair *edges;
-    size_t count = 0, distinct = 0;
-    *counts = (tv_friend_counts){0};
-    TV_ALLOC(scratch, edges, 2 * list->count);
-    for (size_t i = 0; i < list->count; i++) {
-        uint64_t a = number_of(people, list->ids[2 * i]), b = number_of(people, list->ids[2 * i + 1]);
-        if (a == TV_NONE || b == TV_NONE) {
-            counts->unknown++;
-        } else if (a == b) {
-            counts->own++;
-        } else {
-            edges[count++].key = a << 32 | b;
-            edges[count++].key = b << 32 | a;
-        }
-    }
-    TV_TRY(tv_sort_pairs(scope->ctx, edges, count));
-    TV_ALLOC(scope, graph->start, people->numbers.count + 1);
-    TV_ALLOC(scope, graph->friends, count);
-    for (size_t i = 0; i < count; i++) {
-        if (i && edges[i].key == edges[i - 1].key) continue;
-        graph->start[(edges[i].key >> 32) + 1]++;
-        graph->friends[distinct++] = (uint32_t)edges[i].key;
-    }
-    for (size_t person = 0; person < people->numbers.count; person++)
-        graph->start[person + 1] += graph->start[person];
-    counts->used = distinct / 2;
-    counts->repeated = (count - distinct) / 2;
-    return TV_OK;
 }

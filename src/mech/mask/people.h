@@ -1,4 +1,4 @@
-/* Who is who across runs, and who is whose friend. People are known by a keyed hash of their id. */
+/* Who is who across runs. People are known by a keyed hash of their id. */
 #pragma once
 
 #include "mech/mask/mask.h"
@@ -17,12 +17,5 @@ typedef struct {
 
 tv_status tv_people_of(tv_scope *scope, const tv_visits *visits, const tv_mask_memory *memory,
                        tv_people *people);
-
-/* For each person, their distinct friends in rising order. */
-typedef struct {
-    size_t *start;
-    uint32_t *friends;
-} tv_friend_graph;
-
-tv_status tv_friend_graph_of(tv_scope *scope, const tv_people *people, const tv_friend_list *list,
-                             tv_friend_graph *graph, tv_friend_counts *counts);
+/* TV_NONE for someone of neither this run nor an earlier one. */
+uint32_t tv_person_with_id(const tv_people *people, tv_span id);

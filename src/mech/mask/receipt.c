@@ -5,8 +5,7 @@
 
 static const char *const NOT_PROTECTED[] = {
     "Who someone is. A few known visits can single out a person's record, so this is still personal data. "
-    "For "
-    "open release use synth or publish.",
+    "For open release use synth or publish.",
     "The number, order and hours of each person's visits, which of them are to one place, and who shares "
     "what. Someone who knows where one guest of a shared place was, as a friend does, learns it of the "
     "others.",

@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "mech/mask/friends.h"
 #include "mech/mask/grid.h"
-#include "mech/mask/people.h"
 
 /* Sets `shared` for the places of everyone present. With no `graph`, everyone counts as a friend. */
 tv_status tv_find_shared(tv_context *ctx, const tv_place_grid *grid, const tv_people *people,
