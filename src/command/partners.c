@@ -48,15 +48,7 @@ static const char SCHEMA[] = "CREATE TABLE blocks (dataset TEXT, k INTEGER, byte
 static tv_status check_settings(const tv_request *request, const partners_settings *settings) {
     if (settings->no_history && settings->history.count)
         return tv_fail(request->ctx, TV_BAD_USAGE, "give --history or --no-history, not both");
-    TV_TRY(tv_check_outside_release(request, "places", settings->places));
-    for (size_t i = 0; i < settings->history.count; i++)
-        TV_TRY(tv_check_outside_release(request, "history", settings->history.items[i]));
-    if (!settings->answers) return TV_OK;
-    const char *places = settings->places;
-    TV_TRY(tv_check_not_replaced(request, "answers", settings->answers, &settings->history));
-    TV_TRY(
-        tv_check_not_replaced(request, "answers", settings->answers, &(tv_paths){&places, places != NULL}));
-    return tv_check_private_path(request, "answers", settings->answers);
+    return settings->answers ? tv_check_private_path(request, "answers", settings->answers) : TV_OK;
 }
 
 /* Leaves `history` NULL unless it comes from files of its own. */
@@ -85,55 +77,69 @@ static tv_status read_survey(tv_scope *scope, const tv_request *request, tv_surv
     return TV_OK;
 }
 
-static tv_status prepare_for_dataset(tv_scope *scope, const tv_store *store, const char *sql,
-                                     const char *dataset, int k, sqlite3_stmt **statement) {
-    TV_TRY(tv_store_prepare(scope, store, sql, statement));
-    TV_TRY(tv_store_check(store, sqlite3_bind_text(*statement, 1, dataset, -1, SQLITE_STATIC)));
-    return tv_store_check(store, sqlite3_bind_int(*statement, 2, k));
+/* The folder's blocks, and the data set that first used them. */
+typedef struct {
+    tv_store store;
+    const char *dataset;
+    const tv_blocks *earlier; /* NULL in a new folder */
+} memory;
+
+static tv_status prepare(tv_scope *scope, const memory *kept, const char *sql, int k,
+                         sqlite3_stmt **statement) {
+    TV_TRY(tv_store_prepare(scope, &kept->store, sql, statement));
+    TV_TRY(tv_store_check(&kept->store, sqlite3_bind_text(*statement, 1, kept->dataset, -1, SQLITE_STATIC)));
+    return tv_store_check(&kept->store, sqlite3_bind_int(*statement, 2, k));
 }
 
-/* Blocks that an earlier release used stay as they are, since old and new ones would cut each other. Opens
- * the transaction that keep_blocks() ends. */
-static tv_status lasting_blocks(tv_scope *scope, const tv_store *store, const char *dataset, tv_survey survey,
-                                const tv_blocks **blocks) {
+/* A folder gets one set of blocks, since two would cut each other. One from a version that made several
+ * keeps each. Opens the transaction that keep_blocks() ends. */
+static tv_status recall_blocks(tv_scope *scope, const tv_request *request, int k, memory *kept) {
+    TV_SCOPE(scratch, scope->ctx);
     sqlite3_stmt *select;
     bool found;
-    TV_TRY(tv_store_execute(store, "BEGIN IMMEDIATE"));
-    TV_TRY(prepare_for_dataset(scope, store, "SELECT bytes FROM blocks WHERE dataset = ? AND k = ?", dataset,
-                               survey.k, &select));
-    TV_TRY(tv_store_step(store, select, &found));
-    if (found) {
-        const char *stored = sqlite3_column_blob(select, 0);
-        TV_TRY(tv_blocks_load(scope, (tv_span){stored, (size_t)sqlite3_column_bytes(select, 0)},
-                              &survey.earlier));
-        TV_TRY(tv_store_check(store, sqlite3_reset(select)));
-        tv_notice(scope->ctx,
-                  "Keeping the blocks of the data set '%s'. To try others, name another --dataset.", dataset);
-    }
-    survey.key = store->key;
-    return tv_blocks_build(scope, &survey, blocks);
+    *kept = (memory){.dataset = request->dataset};
+    TV_TRY(tv_store_open(scope, request->state, "partners", SCHEMA, &kept->store));
+    TV_TRY(tv_store_execute(&kept->store, "BEGIN IMMEDIATE"));
+    TV_TRY(prepare(scratch, kept,
+                   "SELECT bytes, dataset FROM blocks ORDER BY k <> ?2, dataset <> ?1, dataset LIMIT 1", k,
+                   &select));
+    TV_TRY(tv_store_step(&kept->store, select, &found));
+    if (!found) return TV_OK;
+    const char *bytes = sqlite3_column_blob(select, 0),
+               *dataset = (const char *)sqlite3_column_text(select, 1);
+    TV_TRY(tv_blocks_load(scope, (tv_span){bytes, (size_t)sqlite3_column_bytes(select, 0)}, &kept->earlier));
+    kept->dataset = tv_copy_text(scope, dataset, (size_t)sqlite3_column_bytes(select, 1));
+    if (!kept->dataset) return TV_FAILED;
+    int kept_k = tv_blocks_k(kept->earlier);
+    if (kept_k != k)
+        return tv_fail(
+            scope->ctx, TV_REFUSED,
+            "%s holds blocks for -k %d. Whoever has seen both those and new ones can narrow an asker "
+            "down to fewer cells.\nKeep -k %d, or try other settings with a throwaway --state and hand "
+            "over the results of one folder only.",
+            kept->store.folder, kept_k, kept_k);
+    tv_notice(scope->ctx, "Keeping the blocks of earlier runs. To try others, give a throwaway --state.");
+    return TV_OK;
 }
 
-static tv_status keep_blocks(tv_scope *scope, const tv_store *store, const char *dataset,
-                             const tv_blocks *blocks, const tv_replay *replay) {
+static tv_status keep_blocks(tv_scope *scope, const memory *kept, const tv_blocks *blocks,
+                             const tv_replay *replay) {
     sqlite3_stmt *insert;
     TV_TRY(tv_blocks_pin(scope, replay->cells.items, replay->cells.count, &blocks));
     tv_span bytes = tv_blocks_bytes(blocks);
-    TV_TRY(prepare_for_dataset(scope, store, "REPLACE INTO blocks VALUES (?, ?, ?)", dataset,
-                               tv_blocks_k(blocks), &insert));
-    TV_TRY(tv_store_check(store, sqlite3_bind_blob64(insert, 3, bytes.bytes, bytes.size, SQLITE_STATIC)));
-    TV_TRY(tv_store_step(store, insert, NULL));
-    return tv_store_execute(store, "COMMIT");
+    TV_TRY(prepare(scope, kept, "REPLACE INTO blocks VALUES (?, ?, ?)", tv_blocks_k(blocks), &insert));
+    TV_TRY(
+        tv_store_check(&kept->store, sqlite3_bind_blob64(insert, 3, bytes.bytes, bytes.size, SQLITE_STATIC)));
+    TV_TRY(tv_store_step(&kept->store, insert, NULL));
+    return tv_store_execute(&kept->store, "COMMIT");
 }
 
-/* Another k or data set has other blocks. With the same questions, each pair of bundles would meet in the
- * asker's cell. */
-static tv_status replay_key(tv_scope *scope, const tv_store *store, const char *dataset, int k,
-                            uint8_t key[TV_KEY_SIZE]) {
-    const char *label = tv_format(scope, "the replay at k %d of the data set %s", k, dataset);
+/* Each set of blocks has questions of its own, or each pair of bundles would meet in the asker's cell. */
+static tv_status replay_key(tv_scope *scope, const memory *kept, int k, uint8_t key[TV_KEY_SIZE]) {
+    const char *label = tv_format(scope, "the replay at k %d of the data set %s", k, kept->dataset);
     if (!label) return TV_FAILED;
     tv_entropy entropy;
-    tv_entropy_keyed(&entropy, store->key, label, strlen(label));
+    tv_entropy_keyed(&entropy, kept->store.key, label, strlen(label));
     tv_entropy_fill(&entropy, key, TV_KEY_SIZE);
     return TV_OK;
 }
@@ -160,15 +166,17 @@ static tv_status run(tv_request *request, tv_result *result) {
     TV_TRY(tv_require_people(request, &table));
     if (!survey.history && !settings->no_history) survey.history = &table;
 
-    tv_store store;
+    memory kept;
     tv_replay replay;
     uint8_t key[TV_KEY_SIZE];
     tv_replay_rules rules = {NULL, key, settings->update_every, settings->ask_one_in};
-    TV_TRY(tv_store_open(scratch, request->state, "partners", SCHEMA, &store));
-    TV_TRY(replay_key(scratch, &store, request->dataset, survey.k, key));
-    TV_TRY(lasting_blocks(scratch, &store, request->dataset, survey, &rules.blocks));
+    TV_TRY(recall_blocks(scratch, request, survey.k, &kept));
+    TV_TRY(replay_key(scratch, &kept, survey.k, key));
+    survey.key = kept.store.key;
+    survey.earlier = kept.earlier;
+    TV_TRY(tv_blocks_build(scratch, &survey, &rules.blocks));
     TV_TRY(tv_replay_table(scratch, &table, &rules, &replay));
-    TV_TRY(keep_blocks(scratch, &store, request->dataset, rules.blocks, &replay));
+    TV_TRY(keep_blocks(scratch, &kept, rules.blocks, &replay));
 
     json_t *shown =
         json_pack("{si sI sI}", "k", survey.k, "update_every_s", (json_int_t)(rules.update_every / TV_SECOND),

@@ -10,7 +10,8 @@ static const char *const NOT_PROTECTED[] = {
     "Odds. A provider that knows which cells are busy at that hour guesses right more often than chance.",
     "Timing. The provider sees when each question comes, and may link questions that follow each other.",
     "Colluding users. Members who tell the provider their own cells rule those out for themselves.",
-    "Another replay with another k, data set name or state folder. The two can expose a question's cell.",
+    "A replay from another state folder, or a running gateway. Its blocks cut these, which can expose a "
+    "cell.",
     "The gateway, which is trusted and sees every position that it is sent.",
     NULL,
 };
@@ -129,8 +130,8 @@ tv_status tv_add_partners_release(tv_result *result, const tv_replay *replay, in
             scratch,
             "Each question reaches the provider as a bundle of at least %d cells of one size, with no name, "
             "pseudonym or address. It is the same whichever member of a group asks, and from whichever of "
-            "those cells. "
-            "Bundles are made of fixed blocks of cells, so comparing them over time narrows nobody down to "
+            "those cells. Bundles are made of fixed blocks of cells, so comparing them over time narrows "
+            "nobody down to "
             "fewer than %d cells.",
             k, k),
         .not_protected = NOT_PROTECTED,

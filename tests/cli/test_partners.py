@@ -1,8 +1,10 @@
 """`partners`: what a provider sees, and what an attacker makes of it."""
 
 import json
+import sqlite3
 import stat
 import subprocess
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -50,15 +52,23 @@ def test_asking_again_gives_the_same_bundles_and_another_key_gives_others(trajve
     assert seen("other", "--state", "other-state") != first
 
 
-def test_other_blocks_get_other_questions(trajveil, town):
-    def questions(name, *options):
-        release, answers = replay(trajveil, town, *options, name=name)
-        asked = pd.read_csv(answers).merge(pd.read_csv(release / "partners.csv"))
-        return set(zip(asked.user, asked.time, strict=True))
+def test_a_state_folder_never_gets_a_second_set_of_blocks(trajveil, town):
+    first = (replay(trajveil, town)[0] / "partners.csv").read_bytes()
+    for options in [("-k", 6), ("-k", 4, "--dataset", "other")]:
+        assert "Keep -k 5" in trajveil("partners", town, "-o", "second", *options, code=3).stderr
+        assert not (trajveil.folder / "second").exists()
+    renamed, _ = replay(trajveil, town, "--dataset", "other", name="renamed")
+    assert (renamed / "partners.csv").read_bytes() == first
 
-    first = questions("first")
-    assert len(first & questions("larger", "-k", 6)) < len(first) / 2
-    assert len(first & questions("renamed", "--dataset", "other")) < len(first) / 2
+
+def test_a_folder_that_holds_several_sets_of_blocks_keeps_each(trajveil, town):
+    first = (replay(trajveil, town)[0] / "partners.csv").read_bytes()
+    replay(trajveil, town, "-k", 6, "--state", "six", "--dataset", "a", name="larger")
+    with closing(sqlite3.connect(trajveil.state / "partners.sqlite")) as store, store:
+        store.execute("ATTACH ? AS six", [str(trajveil.folder / "six/partners.sqlite")])
+        store.execute("INSERT INTO blocks SELECT * FROM six.blocks")
+    replay(trajveil, town, "-k", 6, name="larger-again")
+    assert (replay(trajveil, town, name="again")[0] / "partners.csv").read_bytes() == first
 
 
 def test_a_later_survey_does_not_cut_the_blocks_that_were_shown(trajveil):
