@@ -59,6 +59,11 @@ tv_archive_kind tv_archive_kind_of(tv_span head) {
                : TV_NO_ARCHIVE;
 }
 
+bool tv_is_clutter(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return strstr(path, "__MACOSX/") || (slash ? slash[1] : path[0]) == '.';
+}
+
 static la_ssize_t read_block(struct archive *handle, void *data, const void **block) {
     (void)handle;
     tv_archive *archive = data;

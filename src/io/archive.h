@@ -24,6 +24,9 @@ typedef struct {
     size_t size;      /* as the archive claims; SIZE_MAX where it does not say */
 } tv_entry;
 
+/* Hidden files, and what archivers on macOS add beside each file. */
+bool tv_is_clutter(const char *path);
+
 /* Leaves out folders. */
 tv_status tv_archive_next(tv_archive *archive, tv_entry *entry);
 /* A tv_pull for the bytes of the current entry. */

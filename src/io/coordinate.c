@@ -109,15 +109,24 @@ static double take_double(tv_geometry *geometry) {
 }
 
 /* ISO adds 1000 to the type for Z, 2000 for M and 3000 for both; PostGIS sets its top bits. */
-static bool open_binary(tv_geometry *geometry) {
+uint32_t tv_take_wkb_type(tv_geometry *geometry) {
     uint64_t order = take_binary(geometry, 1);
     geometry->big_endian = order == 0;
     uint32_t type = (uint32_t)take_binary(geometry, 4), code = type % WKB_FLAGS_FROM;
     geometry->dimensions = 2 + (code / 1000 + 1) / 2 + (type >> 31) + (type >> 30 & 1);
     if (type & WKB_SRID) geometry->srid = (uint32_t)take_binary(geometry, 4);
-    geometry->is_line = code % 1000 == WKB_LINE;
-    geometry->points_left = geometry->is_line ? (uint32_t)take_binary(geometry, 4) : 1;
-    return order <= 1 && !geometry->damaged && code < 4000 && (geometry->is_line || code % 1000 == WKB_POINT);
+    return order <= 1 && !geometry->damaged && code < 4000 ? code % 1000 : 0;
+}
+
+uint32_t tv_take_wkb_count(tv_geometry *geometry) {
+    return (uint32_t)take_binary(geometry, 4);
+}
+
+static bool open_binary(tv_geometry *geometry) {
+    uint32_t type = tv_take_wkb_type(geometry);
+    geometry->is_line = type == WKB_LINE;
+    geometry->points_left = geometry->is_line ? tv_take_wkb_count(geometry) : 1;
+    return !geometry->damaged && (geometry->is_line || type == WKB_POINT);
 }
 
 static bool next_binary(tv_geometry *geometry, double *x, double *y) {
@@ -141,12 +150,8 @@ static bool take_keyword(tv_span *text, const char *word) {
     return true;
 }
 
-static bool open_text(tv_span text, tv_geometry *geometry) {
-    double srid;
-    if (take_keyword(&text, "SRID=")) {
-        if (!take_unsigned(&text, '.', &srid) || srid > 1e9 || !take(&text, ";")) return false;
-        geometry->srid = (uint32_t)srid;
-    }
+static bool open_text(tv_geometry *geometry) {
+    tv_span text = {geometry->at, (size_t)(geometry->end - geometry->at)};
     /* A bare pair such as [52.5, 13.4] is refused, since nothing says which of the two is the latitude. */
     geometry->is_list = take_keyword(&text, "[");
     geometry->is_line = geometry->is_list || take_keyword(&text, "LINESTRING");
@@ -180,14 +185,25 @@ static bool take_vertex(tv_span *text, bool is_list, double *x, double *y) {
     return !is_list || take_keyword(text, "]");
 }
 
-bool tv_geometry_open(tv_span text, tv_geometry *geometry) {
+bool tv_geometry_start(tv_span text, tv_geometry *geometry) {
+    double srid;
     if (!text.size) return false;
     take(&text, "\\x"); /* as PostgreSQL writes bytes */
     *geometry = (tv_geometry){text.bytes, text.bytes + text.size};
     geometry->spelling = tv_starts_with(text, "0")                        ? TV_AS_HEX
                          : text.size && (unsigned char)text.bytes[0] <= 1 ? TV_AS_BYTES
                                                                           : TV_AS_TEXT;
-    return geometry->spelling == TV_AS_TEXT ? open_text(text, geometry) : open_binary(geometry);
+    if (geometry->spelling != TV_AS_TEXT || !take_keyword(&text, "SRID=")) return true;
+    if (!take_unsigned(&text, '.', &srid) || srid > 1e9 || !take(&text, ";")) return false;
+    geometry->srid = (uint32_t)srid;
+    geometry->at = text.bytes;
+    geometry->end = text.bytes + text.size;
+    return true;
+}
+
+bool tv_geometry_open(tv_span text, tv_geometry *geometry) {
+    if (!tv_geometry_start(text, geometry)) return false;
+    return geometry->spelling == TV_AS_TEXT ? open_text(geometry) : open_binary(geometry);
 }
 
 bool tv_geometry_next(tv_geometry *geometry, double *x, double *y) {

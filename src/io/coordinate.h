@@ -21,3 +21,11 @@ typedef struct {
 bool tv_geometry_open(tv_span text, tv_geometry *geometry);
 /* False at the end, which is a sound one unless `damaged` is set. An empty point has no vertex. */
 bool tv_geometry_next(tv_geometry *geometry, double *x, double *y);
+
+/* ---- The first steps of tv_geometry_open(), for shapes that have parts ---- */
+
+/* Finds the spelling, and passes over the SRID before a text. */
+bool tv_geometry_start(tv_span text, tv_geometry *geometry);
+/* Takes the header of WKB, and gives its type from 1, without the dimensions; or 0. */
+uint32_t tv_take_wkb_type(tv_geometry *geometry);
+uint32_t tv_take_wkb_count(tv_geometry *geometry);

@@ -12,6 +12,8 @@
     X(proj_log_func)                                                                                         \
     X(proj_create_crs_to_crs)                                                                                \
     X(proj_normalize_for_visualization)                                                                      \
+    X(proj_get_source_crs)                                                                                   \
+    X(proj_get_type)                                                                                         \
     X(proj_trans)                                                                                            \
     X(proj_destroy)
 TV_DECLARE_LIBRARY(proj_library, FUNCTIONS);
@@ -50,13 +52,22 @@ tv_status tv_crs_open(tv_scope *scope, const char *file, const char *name, tv_cr
     if (crs->as_defined)
         crs->east_first = crs->call.proj_normalize_for_visualization(crs->context, crs->as_defined);
     if (!crs->east_first && file)
-        return tv_fail(scope->ctx, TV_FAILED, "%s: its coordinate system is not known; name it with --crs",
-                       file);
+        return tv_fail(scope->ctx, TV_FAILED,
+                       "%s: its coordinate system is not known to PROJ: %.80s. Convert the file to WGS 84, "
+                       "or for points name their system with --crs",
+                       file, name);
     if (!crs->east_first)
         return tv_fail(scope->ctx, TV_BAD_USAGE,
                        "--crs: '%.80s' is not a coordinate system that PROJ knows, such as EPSG:25832", name);
     *opened = crs;
     return TV_OK;
+}
+
+bool tv_crs_is_projected(const tv_crs *crs) {
+    PJ *source = crs->call.proj_get_source_crs(crs->context, crs->as_defined);
+    bool is_projected = source && crs->call.proj_get_type(source) == PJ_TYPE_PROJECTED_CRS;
+    crs->call.proj_destroy(source);
+    return is_projected;
 }
 
 bool tv_crs_to_degrees(tv_crs *crs, double *x, double *y) {

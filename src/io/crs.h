@@ -8,5 +8,6 @@ typedef struct tv_crs tv_crs; /* for one thread at a time */
 /* `name` is anything that PROJ takes, such as "EPSG:25832". `file` is the one that declares it, or NULL for
  * --crs. */
 tv_status tv_crs_open(tv_scope *scope, const char *file, const char *name, tv_crs **crs);
+bool tv_crs_is_projected(const tv_crs *crs);
 /* From easting and northing to longitude and latitude, whatever order the system itself prefers. */
 bool tv_crs_to_degrees(tv_crs *crs, double *x, double *y);

@@ -25,12 +25,6 @@ typedef struct {
     bool ended;
 } unpacking;
 
-/* Archivers on macOS add these beside each file. */
-static bool is_clutter(const char *path) {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    return tv_starts_with(tv_span_of(path), "__MACOSX/") || name[0] == '.';
-}
-
 static const char *without_dot(const char *path) {
     while (path[0] == '/' || (path[0] == '.' && path[1] == '/')) path += path[0] == '/' ? 1 : 2;
     return path;
@@ -52,7 +46,7 @@ static tv_status find_root(unpacking *work) {
         TV_TRY(tv_archive_next(archive, &entry));
         if (!entry.path) return TV_OK;
         const char *path = without_dot(entry.path), *slash = strchr(path, '/');
-        if (is_clutter(path)) continue;
+        if (tv_is_clutter(path)) continue;
         if (!slash || (root && strncmp(path, root, work->root_size) != 0)) return work->root_size = 0, TV_OK;
         if (!root) root = tv_copy_text(scratch, path, work->root_size = (size_t)(slash - path) + 1);
         if (!root) return TV_FAILED;
@@ -95,7 +89,7 @@ typedef struct {
 static tv_status read_entry(tv_scope *scratch, void *data) {
     const visit *at = data;
     tv_source source;
-    if (is_clutter(without_dot(at->entry.path))) return TV_OK;
+    if (tv_is_clutter(at->entry.path)) return TV_OK;
     TV_TRY(make_source(scratch, at->work, &at->entry, at->number, &source));
     if (!at->entry.is_file) return tv_source_pass_over(&source, "it is a link, and those are not followed");
     return read_from_archive(scratch, at->work, &source, at->archive);
@@ -148,7 +142,7 @@ static tv_status take_entry(tv_scope *scratch, unpacking *work, copied_entry *co
     TV_TRY(tv_archive_next(work->shared, &at.entry));
     work->ended = !at.entry.path;
     if (work->ended) return TV_OK;
-    if (is_large(work, &at.entry) || !at.entry.is_file || is_clutter(without_dot(at.entry.path)))
+    if (is_large(work, &at.entry) || !at.entry.is_file || tv_is_clutter(at.entry.path))
         return read_entry(scratch, &at);
     TV_TRY(make_source(scratch, work, &at.entry, at.number, &copy->source));
     for (size_t got = 1; got; copy->bytes.size += got) {

@@ -81,7 +81,7 @@ static tv_status list_folder(listing *list, const char *path) {
     return TV_OK;
 }
 
-static struct ArrowArrayStream *given_table(const tv_read_settings *settings, const char *path) {
+struct ArrowArrayStream *tv_given_table_at(const tv_read_settings *settings, const char *path) {
     for (size_t i = 0; i < settings->tables.count; i++)
         if (strcmp(settings->tables.items[i].name, path) == 0) return settings->tables.items[i].stream;
     return NULL;
@@ -98,7 +98,7 @@ static tv_status list_named(listing *list, const char *path) {
     if (tv_is_database(path)) return list_database(list, path);
     struct stat status = {0};
     bool is_stdin = strcmp(path, "-") == 0;
-    if (!is_stdin && !given_table(list->settings, path) && stat(path, &status) != 0)
+    if (!is_stdin && !tv_given_table_at(list->settings, path) && stat(path, &status) != 0)
         return tv_cannot_open(list->scope->ctx, path);
     if (S_ISDIR(status.st_mode)) return list_folder(list, path);
     input named = {next_source(list, is_stdin ? "standard input" : path), path, SIZE_MAX};
@@ -118,7 +118,7 @@ static tv_status read_input(tv_scope *scratch, void *data) {
     const input *file = data;
     tv_stream *stream;
     if (tv_source_is_doomed(&file->source)) return TV_OK;
-    struct ArrowArrayStream *table = given_table(file->source.settings, file->path);
+    struct ArrowArrayStream *table = tv_given_table_at(file->source.settings, file->path);
     if (table) return tv_read_arrow(scratch->ctx, &file->source, "a table in memory", table);
     if (!file->source.found && tv_is_database(file->path))
         return tv_read_postgres(scratch, &file->source, file->path);
@@ -161,43 +161,4 @@ tv_status tv_read_inputs(tv_context *ctx, const tv_read_settings *settings, cons
             TV_PUSH(scratch, small.files, list.files.items[i]);
     }
     return tv_parallel(ctx, small.files.count, 1, read_small, &small);
-}
-
-/* Moves on to the first file in an archive that can hold a list, such as the KML in a KMZ. */
-static tv_status enter_archive(tv_scope *scope, tv_stream **stream) {
-    tv_span head;
-    tv_archive *archive;
-    const char *name = (*stream)->name;
-    TV_TRY(tv_stream_peek(*stream, TV_HEAD_BYTES, &head));
-    if (tv_archive_kind_of(head) == TV_NO_ARCHIVE) return TV_OK;
-    TV_TRY(tv_archive_open(scope, *stream, tv_archive_kind_of(head), &archive));
-    for (tv_entry entry;;) {
-        TV_TRY(tv_archive_next(archive, &entry));
-        if (!entry.path)
-            return tv_fail(scope->ctx, TV_FAILED,
-                           "%s: it holds no list of places or friends; give that as CSV", name);
-        if (!entry.is_file || strstr(entry.path, "__MACOSX/") ||
-            tv_word_index(tv_extension_of(entry.path), "csv tsv kml gpx geojson parquet ") < 0)
-            continue;
-        TV_TRY(tv_stream_wrap(stream, tv_archive_pull, archive));
-        (*stream)->name = tv_format(scope, "%s/%s", name, entry.path);
-        return (*stream)->name ? tv_stream_unpack(stream) : TV_FAILED;
-    }
-}
-
-tv_status tv_read_records(tv_scope *scope, const tv_read_settings *settings, const char *path,
-                          tv_records *records) {
-    tv_stream *stream;
-    const tv_file_format *format;
-    struct ArrowArrayStream *table = given_table(settings, path);
-    if (table) return tv_read_arrow_records(scope, path, table, records);
-    TV_TRY(tv_stream_open(scope, path, &stream));
-    TV_TRY(tv_stream_unpack(&stream));
-    TV_TRY(enter_archive(scope, &stream));
-    TV_TRY(tv_choose_format(NULL, settings->encoding, &stream, &format));
-    if (!format) format = tv_default_format();
-    if (format->read_records) return format->read_records(scope, stream, records);
-    return tv_fail(scope->ctx, TV_FAILED,
-                   "%s: a list of places or friends cannot be read from %s; give it as CSV", stream->name,
-                   format->name);
 }

@@ -6,6 +6,9 @@
 
 tv_status tv_read_inputs(tv_context *ctx, const tv_read_settings *settings, const tv_paths *paths,
                          tv_intake *intake);
-/* A file of places or friends. */
+/* The table in memory that `path` names, or NULL. */
+struct ArrowArrayStream *tv_given_table_at(const tv_read_settings *settings, const char *path);
+
+/* A file of places, friends or zones. */
 tv_status tv_read_records(tv_scope *scope, const tv_read_settings *settings, const char *path,
                           tv_records *records);

@@ -136,16 +136,28 @@ static tv_status pull_rows(void *state, char *into, size_t room, size_t *got) {
     return TV_OK;
 }
 
+static tv_status open_query(tv_scope *scope, const char *address, const char *query, tv_stream **stream) {
+    database *db;
+    TV_ALLOC(scope, db, 1);
+    db->ctx = scope->ctx;
+    TV_TRY(connect_to(scope, db, address));
+    TV_TRY(start_copy(scope, db, query));
+    return tv_stream_new(scope, TV_DATABASE_NAME, pull_rows, db, stream);
+}
+
 tv_status tv_read_postgres(tv_scope *scratch, const tv_source *source, const char *address) {
     if (!source->settings->query)
         return tv_fail(scratch->ctx, TV_BAD_USAGE,
                        "a database needs --query, with a SELECT statement or the name of a table");
-    database *db;
     tv_stream *stream;
-    TV_ALLOC(scratch, db, 1);
-    db->ctx = scratch->ctx;
-    TV_TRY(connect_to(scratch, db, address));
-    TV_TRY(start_copy(scratch, db, source->settings->query));
-    TV_TRY(tv_stream_new(scratch, source->name, pull_rows, db, &stream));
+    TV_TRY(open_query(scratch, address, source->settings->query, &stream));
     return tv_read_as_csv(source, stream, "PostgreSQL");
+}
+
+tv_status tv_read_postgres_records(tv_scope *scope, const char *address, const char *query,
+                                   tv_records *records) {
+    TV_SCOPE(scratch, scope->ctx);
+    tv_stream *stream;
+    TV_TRY(open_query(scratch, address, query, &stream));
+    return tv_read_csv_records(scope, stream, records);
 }

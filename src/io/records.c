@@ -1,8 +1,7 @@
 #include "io/records.h"
 
-#include "io/columns.h"
-#include "io/coordinate.h"
 #include "io/intake.h"
+#include "io/record_shapes.h"
 #include "io/words.h"
 
 /* The first column with a name from the first list that any has. */
@@ -13,55 +12,63 @@ static int column_among(const tv_records *records, const char *first, const char
     return TV_NO_COLUMN;
 }
 
-static tv_span cell(const tv_records *records, size_t row, int column) {
-    return column == TV_NO_COLUMN ? tv_span_of("")
-                                  : records->cells.items[row * records->column_count + (size_t)column];
-}
-
-typedef enum { FOUND, ABSENT, BAD } finding;
-
-static finding find_coordinates(const tv_records *records, const tv_columns *columns, size_t row, double *x,
-                                double *y) {
-    if (tv_has_role(columns, TV_ROLE_GEOMETRY)) {
-        tv_span text = cell(records, row, columns->at[TV_ROLE_GEOMETRY]);
-        tv_geometry geometry;
-        if (tv_is_missing(text)) return ABSENT;
-        if (!tv_geometry_open(text, &geometry) || geometry.is_line) return BAD;
-        return tv_geometry_next(&geometry, x, y) ? FOUND : geometry.damaged ? BAD : ABSENT;
+int tv_column_named(const tv_records *records, tv_span name) {
+    int found = TV_NO_COLUMN;
+    for (size_t i = 0; name.size && i < records->column_count; i++) {
+        tv_span own = records->names[i];
+        if (tv_spans_equal(own, name)) return (int)i;
+        if (found == TV_NO_COLUMN && own.size == name.size && !strncasecmp(own.bytes, name.bytes, name.size))
+            found = (int)i;
     }
-    tv_span lat = cell(records, row, columns->at[TV_ROLE_LAT]),
-            lon = cell(records, row, columns->at[TV_ROLE_LON]);
-    if (tv_is_missing(lat) || tv_is_missing(lon)) return ABSENT;
-    return tv_parse_coordinate(lat, y) && tv_parse_coordinate(lon, x) ? FOUND : BAD;
+    return found;
 }
 
-/* --crs is that of the points. Places that could be degrees are taken as such, as public lists mostly are. */
-static finding find_position(const tv_records *records, const tv_columns *columns, tv_crs *crs, size_t row,
-                             tv_position *position) {
-    double x, y;
-    finding result = find_coordinates(records, columns, row, &x, &y);
-    if (result != FOUND) return result;
-    if ((fabs(x) > 360 || fabs(y) > 90) && crs && !tv_crs_to_degrees(crs, &x, &y)) return BAD;
-    if (!(fabs(y) <= 90 && x >= -180 && x <= 360)) return BAD;
-    *position = (tv_position){tv_e7_of(y), tv_e7_of(x > 180 ? x - 360 : x)};
+typedef enum { FOUND, ABSENT, BAD, NO_PLACE } finding;
+
+/* A place that is drawn as a building or a park lies at the mean of its vertices. */
+static finding find_position(const tv_shapes *shapes, size_t row, bool only_points, tv_position *position) {
+    double x = 0, y = 0, first_x = 0;
+    size_t count = 0;
+    for (size_t i = tv_shape_begin(shapes, row); i < shapes->ends.items[row]; i++) {
+        tv_vertex vertex = shapes->vertices.items[i];
+        if (only_points && vertex.begins != TV_POINT) continue;
+        if (!(fabs(vertex.y) <= 90 && vertex.x >= -180 && vertex.x <= 360)) return BAD;
+        if (!count++) first_x = vertex.x;
+        x += remainder(vertex.x - first_x, 360); /* it may lie across the antimeridian */
+        y += vertex.y;
+    }
+    if (!count) return only_points ? NO_PLACE : ABSENT;
+    *position =
+        (tv_position){tv_e7_of(y / (double)count), tv_e7_of(remainder(first_x + x / (double)count, 360))};
     return FOUND;
 }
 
+static tv_status find_shapes(tv_scope *scope, const tv_read_settings *settings, const tv_records *records,
+                             tv_shapes *shapes) {
+    tv_columns columns;
+    TV_TRY(tv_find_columns(scope->ctx, NULL, records->names, records->column_count, &columns));
+    int declared = tv_column_named(records, records->shape_column);
+    if (declared != TV_NO_COLUMN) columns.at[TV_ROLE_GEOMETRY] = declared;
+    if (!tv_has_position(&columns) && !records->shapes.vertices.count)
+        return tv_fail(scope->ctx, TV_FAILED,
+                       "%s: a list of places needs columns called lat and lon, or geometry", records->source);
+    return tv_shapes_of_records(scope, records, &columns, settings->crs, shapes);
+}
+
 static tv_status judge_places(tv_context *ctx, const tv_read_settings *settings, const tv_records *records,
-                              size_t kept, size_t bad, size_t first_bad) {
-    size_t rows = records->lines.count;
+                              const size_t *counts, size_t first_bad) {
+    size_t bad = counts[BAD], rows = records->lines.count - counts[NO_PLACE];
     if (bad && (settings->strict || bad * 100 > rows))
         return tv_fail(ctx, TV_FAILED,
                        "%s, line %zu: the position is not a point in degrees (%zu of %zu rows are so). If it "
-                       "is projected, "
-                       "name the system with --crs.",
+                       "is projected, name the system with --crs.",
                        records->source, first_bad, bad, rows);
-    if (!kept) return tv_fail(ctx, TV_FAILED, "%s: it holds no places", records->source);
+    if (!counts[FOUND]) return tv_fail(ctx, TV_FAILED, "%s: it holds no places", records->source);
     if (bad)
         tv_notice(ctx, "%s: skipped %zu places with a bad position, the first on line %zu.", records->source,
                   bad, first_bad);
-    if (kept + bad < rows)
-        tv_notice(ctx, "%s: skipped %zu places with no position.", records->source, rows - kept - bad);
+    if (counts[ABSENT])
+        tv_notice(ctx, "%s: skipped %zu places with no position.", records->source, counts[ABSENT]);
     return TV_OK;
 }
 
@@ -79,31 +86,26 @@ static tv_status number_places(tv_scope *scope, tv_places *places) {
 tv_status tv_places_of_records(tv_scope *scope, const tv_read_settings *settings, const tv_records *records,
                                tv_places *places) {
     TV_SCOPE(scratch, scope->ctx);
-    tv_columns columns;
-    tv_crs *crs = NULL;
-    TV_TRY(tv_find_columns(scope->ctx, NULL, records->names, records->column_count, &columns));
-    if (!tv_has_position(&columns))
-        return tv_fail(scope->ctx, TV_FAILED,
-                       "%s: a list of places needs columns called lat and lon, or geometry", records->source);
-    if (settings->crs) TV_TRY(tv_crs_open(scratch, NULL, settings->crs, &crs));
+    tv_shapes shapes;
+    TV_TRY(find_shapes(scratch, settings, records, &shapes));
     int id = column_among(records, "id placeid poiid venueid ", "osmid venue place stopid fid ");
     int name = column_among(records, "name ", "*name title label ");
     int category =
         column_among(records, "category ", "*category categories type kind class fclass amenity tag ");
     tv_interner categories = tv_interner_new(scope);
-    size_t bad = 0, first_bad = 0;
+    size_t counts[NO_PLACE + 1] = {0}, first_bad = 0;
     *places = (tv_places){0};
     TV_ALLOC(scope, places->items, records->lines.count);
     for (size_t row = 0; row < records->lines.count; row++) {
-        tv_place place = {.id = cell(records, row, id), .name = cell(records, row, name)};
-        finding result = find_position(records, &columns, crs, row, &place.position);
-        if (result == BAD && !bad++) first_bad = records->lines.items[row];
+        tv_place place = {.id = tv_record_cell(records, row, id), .name = tv_record_cell(records, row, name)};
+        finding result = find_position(&shapes, row, records->places_are_points, &place.position);
+        if (!counts[result]++ && result == BAD) first_bad = records->lines.items[row];
         if (result != FOUND) continue;
-        tv_span kind = cell(records, row, category);
+        tv_span kind = tv_record_cell(records, row, category);
         TV_TRY(tv_intern(&categories, kind.bytes, kind.size, &place.category));
         places->items[places->count++] = place;
     }
-    TV_TRY(judge_places(scope->ctx, settings, records, places->count, bad, first_bad));
+    TV_TRY(judge_places(scope->ctx, settings, records, counts, first_bad));
     places->category_count = categories.count;
     TV_ALLOC(scope, places->categories, categories.count);
     for (size_t i = 0; i < categories.count; i++) places->categories[i] = tv_interner_key(&categories, i);
@@ -133,7 +135,7 @@ tv_status tv_id_pairs_of_records(tv_scope *scope, const tv_records *records, tv_
     if (records->names_are_data && !has_header && records->names[a].size && records->names[b].size)
         TV_PUSH(scope, *pairs, (tv_id_pair){records->names[a], records->names[b]});
     for (size_t row = 0; row < records->lines.count; row++) {
-        tv_id_pair pair = {cell(records, row, a), cell(records, row, b)};
+        tv_id_pair pair = {tv_record_cell(records, row, a), tv_record_cell(records, row, b)};
         if (!pair.a.size || !pair.b.size)
             return tv_fail(scope->ctx, TV_FAILED, "%s, line %zu: a pair needs two ids", records->source,
                            records->lines.items[row]);

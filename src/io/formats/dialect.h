@@ -2,9 +2,9 @@
  * order of keys and the envelope around the items do not matter. */
 #pragma once
 
-#include "io/formats/gathering.h"
 #include "io/formats/items.h"
 #include "io/formats/properties.h"
+#include "io/words.h"
 
 typedef struct {
     tv_fixes fixes;           /* opened by the dialect's `begin` */
@@ -26,5 +26,9 @@ extern const tv_json_dialect tv_geojson_dialect, tv_google_dialect, tv_owntracks
 
 /* Makes an object's members the reading's properties. They are not yet recognised. */
 tv_status tv_list_members(tv_json_reading *in, tv_value object);
-/* Adds a row for a GeoJSON feature, or for any other object. */
-tv_status tv_gather_item(void *gathering, const tv_item *item);
+
+static inline bool tv_has_type(tv_value object, const char *types) {
+    return tv_word_index(tv_member_text(object, "type"), types) >= 0;
+}
+/* From GeoJSON's `crs` of 2008, which GDAL still writes: "urn:ogc:def:crs:EPSG::3857". NULL for WGS 84. */
+tv_status tv_declared_crs(tv_scope *scope, const tv_item *item, const char **code);

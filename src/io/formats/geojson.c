@@ -1,6 +1,4 @@
 /* GeoJSON (RFC 7946 and 8142), and OGC Moving Features JSON, which builds on it. */
-#include <stdio.h>
-
 #include "io/coordinate.h"
 #include "io/formats/dialect.h"
 #include "io/words.h"
@@ -10,22 +8,17 @@
 /* A fourth coordinate that is no smaller is a time, as kepler.gl has it, and not a measure along the line. */
 #define FIRST_EPOCH 1e9
 
-static bool has_type(tv_value object, const char *types) {
-    return tv_word_index(tv_member_text(object, "type"), types) >= 0;
-}
-
 static tv_status claims(tv_json_reading *in, const tv_item *item, bool *claimed) {
     (void)in;
     tv_value feature = item->value;
     /* Google's export lists saved and reviewed places with a date, on which nobody need have been there. */
-    *claimed = (has_type(feature, "feature ") || tv_member(feature, "temporalGeometry").node ||
+    *claimed = (tv_has_type(feature, "feature ") || tv_member(feature, "temporalGeometry").node ||
                 tv_kind_of(tv_member(feature, "geometry")) == TV_OBJECT) &&
                !tv_either_member(tv_member(feature, "properties"), "google_maps_url", "Google Maps URL").node;
     return TV_OK;
 }
 
-/* The `crs` of 2008, which GDAL still writes: "urn:ogc:def:crs:EPSG::3857". NULL for WGS 84. */
-static tv_status declared_crs(tv_scope *scope, const tv_item *item, const char **code) {
+tv_status tv_declared_crs(tv_scope *scope, const tv_item *item, const char **code) {
     tv_value crs = tv_member(item->value, "crs");
     if (!crs.node) crs = tv_member(item->top, "crs");
     tv_span name = tv_member_text(tv_member(crs, "properties"), "name"),
@@ -39,7 +32,7 @@ static tv_status declared_crs(tv_scope *scope, const tv_item *item, const char *
 
 static tv_status begin(tv_json_reading *in, const tv_source *given, const tv_item *item) {
     tv_source source = *given;
-    TV_TRY(declared_crs(in->properties.scope, item, &source.crs));
+    TV_TRY(tv_declared_crs(in->properties.scope, item, &source.crs));
     return tv_fixes_open_as_told(in->properties.scope, &source, "GeoJSON", &in->fixes);
 }
 
@@ -63,7 +56,7 @@ static tv_status list_geometry(tv_json_reading *in, tv_value geometry) {
     tv_value parts = tv_either_member(geometry, "geometries", "prisms");
     for (tv_value part = tv_first_in(parts); part.node; part = tv_next_in(parts, part))
         TV_TRY(list_geometry(in, part));
-    if (!has_type(geometry, "point linestring multilinestring multipoint movingpoint ")) return TV_OK;
+    if (!tv_has_type(geometry, "point linestring multilinestring multipoint movingpoint ")) return TV_OK;
     TV_TRY(list_positions(in, tv_member(geometry, "coordinates")));
     return list_times(in, tv_member(geometry, "datetimes"));
 }
@@ -144,7 +137,7 @@ static tv_status take(tv_json_reading *in, const tv_item *item) {
     if (!in->times.count) TV_TRY(list_times(in, time_list(in, properties)));
     bool has_start = tv_property(&in->properties, TV_ROLE_TIME).size;
     if (!in->times.count && !(has_start && in->positions.count == 1)) TV_TRY(list_fourth_coordinates(in));
-    if (!in->times.count && has_type(geometry, "point ")) {
+    if (!in->times.count && tv_has_type(geometry, "point ")) {
         tv_span lon, lat;
         tv_pair_of(in->positions.items[0], &lon, &lat);
         return tv_properties_add_point(&in->properties, &in->fixes, lon, lat);
@@ -153,7 +146,7 @@ static tv_status take(tv_json_reading *in, const tv_item *item) {
         return in->fixes.skipped += in->positions.count, TV_OK;
     bool accepted;
     TV_TRY(tv_properties_identify(&in->properties, &in->fixes, in->positions.count,
-                                  !has_type(geometry, "point ") || moving, &accepted));
+                                  !tv_has_type(geometry, "point ") || moving, &accepted));
     if (!accepted) return TV_OK;
     return in->times.count ? add_timed_line(in) : add_stepped_line(in);
 }
@@ -162,44 +155,3 @@ const tv_json_dialect tv_geojson_dialect = {
     claims, begin, take,
     "no point or line in it has times. Name their property with --columns time=NAME; a line with one time "
     "needs --step"};
-
-/* ---- Places ---- */
-
-typedef struct {
-    double lon, lat, count;
-} vertex_sum;
-
-static void add_vertices(tv_value coordinates, vertex_sum *sum) {
-    tv_span lon_text, lat_text;
-    double lon, lat;
-    tv_pair_of(coordinates, &lon_text, &lat_text);
-    if (tv_parse_coordinate(lon_text, &lon) && tv_parse_coordinate(lat_text, &lat))
-        *sum = (vertex_sum){sum->lon + lon, sum->lat + lat, sum->count + 1};
-    for (tv_value part = tv_first_in(coordinates); part.node; part = tv_next_in(coordinates, part))
-        add_vertices(part, sum);
-}
-
-/* A place that is drawn as a building or a park lies at the mean of its vertices. */
-static tv_status gather_geometry(tv_gathering *gathering, tv_value geometry) {
-    vertex_sum sum = {0};
-    add_vertices(tv_member(geometry, "coordinates"), &sum);
-    if (!sum.count) return TV_OK;
-    char lon[32], lat[32];
-    snprintf(lon, sizeof lon, "%.14g", sum.lon / sum.count);
-    snprintf(lat, sizeof lat, "%.14g", sum.lat / sum.count);
-    return tv_gather_position(gathering, tv_span_of(lon), tv_span_of(lat));
-}
-
-tv_status tv_gather_item(void *gathering, const tv_item *item) {
-    tv_value row = item->value, geometry = tv_member(row, "geometry");
-    bool is_feature = has_type(row, "feature ");
-    /* The envelope around other items is no row. */
-    for (tv_value member = tv_first_in(row); member.node; member = tv_next_in(row, member))
-        if (!item->depth && !is_feature && tv_kind_of(member) == TV_ARRAY) return TV_OK;
-    if (is_feature) TV_TRY(tv_gather(gathering, tv_span_of("id"), tv_member_text(row, "id")));
-    tv_value values = is_feature ? tv_member(row, "properties") : row;
-    for (tv_value member = tv_first_in(values); member.node; member = tv_next_in(values, member))
-        TV_TRY(tv_gather(gathering, tv_key_of(member), tv_text_of(member)));
-    TV_TRY(gather_geometry(gathering, geometry));
-    return tv_gather_end_row(gathering, item->line);
-}

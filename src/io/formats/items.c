@@ -112,18 +112,24 @@ static tv_status close_container(parsing *in) {
 static int settle(parsing *in, tv_status status) {
     return (in->status = status) == TV_OK;
 }
-static int on_number(void *in, const char *bytes, size_t size) {
+static int on_text(void *in, const char *bytes, size_t size) {
     return settle(in, add_node(in, TV_SCALAR, bytes, size));
 }
+static int on_number(void *data, const char *bytes, size_t size) {
+    parsing *in = data;
+    if (!on_text(in, bytes, size)) return false;
+    in->nodes.items[in->nodes.count - 1].is_number = true;
+    return true;
+}
 static int on_string(void *in, const unsigned char *bytes, size_t size) {
-    return on_number(in, (const char *)bytes, size);
+    return on_text(in, (const char *)bytes, size);
 }
 static int on_null(void *in) {
-    return on_number(in, "", 0);
+    return on_text(in, "", 0);
 }
 static int on_boolean(void *in, int value) {
     const char *word = value ? "true" : "false";
-    return on_number(in, word, strlen(word));
+    return on_text(in, word, strlen(word));
 }
 static int on_key(void *data, const unsigned char *bytes, size_t size) {
     parsing *in = data;

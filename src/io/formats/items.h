@@ -11,7 +11,7 @@ typedef enum { TV_ABSENT, TV_SCALAR, TV_ARRAY, TV_OBJECT } tv_value_kind; /* nul
 typedef struct {
     uint32_t at;   /* of its key in the tree's text; a scalar's own text follows the key */
     uint32_t size; /* bytes of a scalar, or else the nodes below it */
-    uint32_t key_size : 30, kind : 2;
+    uint32_t key_size : 29, kind : 2, is_number : 1;
 } tv_node;
 
 /* Zeroed is absent. All that follows takes an absent value too. */

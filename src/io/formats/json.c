@@ -79,9 +79,3 @@ tv_status tv_read_json(const tv_source *source, tv_stream *stream) {
     return tv_source_pass_over(source, "it holds no GeoJSON features, no export of Google, OwnTracks or MDS, "
                                        "and no records with a time and a position");
 }
-
-tv_status tv_read_json_records(tv_scope *scope, tv_stream *stream, tv_records *records) {
-    tv_gathering gathering = tv_gathering_new(scope);
-    TV_TRY(tv_read_items(stream, tv_gather_item, &gathering));
-    return tv_gathering_finish(&gathering, stream->name, records);
-}

@@ -23,12 +23,14 @@ enum {
     VALUE,
     SIMPLE_DATA,
     NAME,
+    RING,
+    INNER,
     TAG_COUNT
 };
 static const char *const tags[TAG_COUNT + 1] = {
-    "",      "kml",        "when",        "coord",      "Placemark", "Track",
-    "Point", "LineString", "coordinates", "TimeStamp",  "TimeSpan",  "begin",
-    "end",   "Data",       "value",       "SimpleData", "name"};
+    "",           "kml",         "when",      "coord",      "Placemark",      "Track", "Point",
+    "LineString", "coordinates", "TimeStamp", "TimeSpan",   "begin",          "end",   "Data",
+    "value",      "SimpleData",  "name",      "LinearRing", "innerBoundaryIs"};
 
 enum { DATE_BYTES = 10, MOST_PLACEMARK_MB = 256 };
 
@@ -40,7 +42,7 @@ typedef struct {
 
 typedef struct {
     tv_fixes fixes;
-    tv_gathering *places; /* NULL where fixes are wanted */
+    tv_gathering *rows; /* NULL where fixes are wanted */
     tv_stream *stream;
     tv_properties properties;
     list whens, coords, data; /* `data` has names and values in turn */
@@ -76,6 +78,16 @@ static tv_span take_number(tv_span *text) {
     *text = tv_trimmed(tv_span_after(*text, size));
     if (tv_starts_with(*text, ",")) *text = tv_trimmed(tv_span_after(*text, 1));
     return number;
+}
+
+/* Uses up one tuple of any length. */
+static void take_tuple(tv_span *text, tv_span *lon, tv_span *lat) {
+    *lon = take_number(text);
+    *lat = take_number(text);
+    for (tv_span last = *lat; text->size; last = take_number(text)) {
+        const char *gap = last.bytes + last.size;
+        if (!memchr(gap, ',', (size_t)(text->bytes - gap))) return;
+    }
 }
 
 /* Blanks part the tuples, but some programs put them beside commas too. */
@@ -130,16 +142,30 @@ static tv_status add_placemark(reading *in) {
                         : TV_OK;
 }
 
-static tv_status add_place(reading *in) {
-    if (!in->point.size) return TV_OK;
+static tv_status add_row(reading *in) {
+    const tv_shapes *shapes = &in->rows->shapes;
+    if (shapes->vertices.count == tv_shape_begin(shapes, shapes->ends.count)) return TV_OK;
     const char *at = in->data.bytes.bytes;
     for (size_t i = 0; i < in->data.count; i += 2) {
         tv_span name = next_text(&at), value = next_text(&at);
-        TV_TRY(tv_gather(in->places, name, value));
+        TV_TRY(tv_gather(in->rows, name, value));
     }
-    tv_span tuple = tv_kept(&in->point), lon = take_number(&tuple), lat = take_number(&tuple);
-    TV_TRY(tv_gather_position(in->places, lon, lat));
-    return tv_gather_end_row(in->places, in->fixes.line);
+    return tv_gather_end_row(in->rows, in->fixes.line);
+}
+
+static tv_status add_part(reading *in, const tv_xml *xml, tv_span text) {
+    int shape = tv_xml_above(xml, 1);
+    if (shape != POINT && shape != LINE && shape != RING) return TV_OK; /* such as an overlay's corners */
+    tv_part_kind kind = shape == POINT                  ? TV_POINT
+                        : shape == LINE                 ? TV_LINE
+                        : tv_xml_above(xml, 2) == INNER ? TV_HOLE
+                                                        : TV_OUTLINE;
+    for (; text.size; kind = TV_CONTINUES) {
+        tv_span lon, lat;
+        take_tuple(&text, &lon, &lat);
+        TV_TRY(tv_gather_vertex(in->rows, kind, lon, lat));
+    }
+    return TV_OK;
 }
 
 static tv_status add_datum(reading *in, tv_span name, tv_span value) {
@@ -152,6 +178,8 @@ static tv_status open_tag(void *data, const tv_xml *xml, int tag, const char **a
     if (tag == DATA || tag == SIMPLE_DATA) return keep(&in->data_name, tv_xml_attribute(attributes, "name"));
     if (tag != PLACEMARK) return TV_OK;
     in->fixes.line = tv_xml_line(xml);
+    /* A point outside any placemark, such as a photograph's, is not this one's. */
+    if (in->rows) in->rows->shapes.vertices.count = tv_shape_begin(&in->rows->shapes, in->rows->lines.count);
     in->whens.count = in->coords.count = in->data.count = 0;
     in->whens.bytes.size = in->coords.bytes.size = in->data.bytes.size = 0;
     in->begin.size = in->end.size = in->point.size = in->line_start.size = 0;
@@ -175,7 +203,7 @@ static tv_status close_tag(void *data, const tv_xml *xml, int tag, tv_span text)
     if (parent == TRACK && (tag == WHEN || tag == COORD))
         return append(in, tag == WHEN ? &in->whens : &in->coords, text);
     if (tag == TRACK) in->unpaired |= in->whens.count != in->coords.count;
-    if (tag == COORDINATES) return take_coordinates(in, parent, text);
+    if (tag == COORDINATES) return in->rows ? add_part(in, xml, text) : take_coordinates(in, parent, text);
     if (of_placemark && ((tag == WHEN && parent == STAMP) || (tag == BEGIN && parent == SPAN)))
         return keep(&in->begin, text);
     if (of_placemark && tag == END && parent == SPAN) return keep(&in->end, text);
@@ -183,7 +211,7 @@ static tv_status close_tag(void *data, const tv_xml *xml, int tag, tv_span text)
         return add_datum(in, tv_kept(&in->data_name), text);
     if (tag == NAME && parent == PLACEMARK) return add_datum(in, tv_span_of("name"), text);
     if (tag != PLACEMARK) return TV_OK;
-    tv_status status = in->places ? add_place(in) : add_placemark(in);
+    tv_status status = in->rows ? add_row(in) : add_placemark(in);
     /* A placemark around this one must not take its parts again. */
     return status == TV_OK ? open_tag(in, xml, PLACEMARK, NULL) : status;
 }
@@ -211,6 +239,8 @@ tv_status tv_read_kml(const tv_source *source, tv_stream *stream) {
 tv_status tv_read_kml_records(tv_scope *scope, tv_stream *stream, tv_records *records) {
     TV_SCOPE(scratch, scope->ctx);
     tv_gathering gathering = tv_gathering_new(scope);
-    TV_TRY(read_kml(scratch, stream, false, &(reading){.places = &gathering}));
-    return tv_gathering_finish(&gathering, stream->name, records);
+    TV_TRY(read_kml(scratch, stream, false, &(reading){.rows = &gathering}));
+    TV_TRY(tv_gathering_finish(&gathering, stream->name, records));
+    records->places_are_points = true;
+    return TV_OK;
 }
