@@ -8,10 +8,21 @@
 static const char LIBRARY[] = "libduckdb.so";
 static const char *const names[] = {TV_DUCKDB_FUNCTIONS(TV_FUNCTION_NAME) NULL};
 
-void *tv_duckdb_data_of(void *info, const char *getter) {
+tv_duckdb *tv_duckdb_enter(void *info, const char *getter) {
     void *address = tv_loaded_function(LIBRARY, getter), *(*get)(void *);
     memcpy(&get, &address, sizeof get);
-    return get(info);
+    tv_duckdb *db = get(info);
+    db->crossings++;
+    return db;
+}
+
+void tv_duckdb_leave(tv_duckdb *db, tv_status status, void (*set_error)(void *, const char *), void *info) {
+    if (status != TV_OK) {
+        db->failure = (int)status;
+        db->stopped = true;
+    }
+    if (db->stopped) set_error(info, "stopped");
+    db->crossings++;
 }
 
 static tv_status load(tv_context *ctx, tv_duckdb_library *library) {
@@ -67,6 +78,7 @@ tv_status tv_duckdb_open(tv_scope *scope, tv_duckdb **opened) {
 tv_status tv_duckdb_turn_to(tv_duckdb *db, tv_scope *scope, int descriptor, const char *trouble) {
     db->scope = scope;
     db->trouble = trouble;
+    db->failure = TV_OK;
     db->stopped = false;
     /* By its descriptor, so that no file's name is taken for a pattern, an address or a piece of SQL. */
     snprintf(db->path, sizeof db->path, "/proc/self/fd/%d", descriptor);
@@ -149,8 +161,11 @@ tv_status tv_duckdb_query(tv_duckdb *db, struct ArrowArrayStream **stream, const
     int length = vasprintf(&query, format, arguments);
     va_end(arguments);
     if (length < 0) return tv_out_of_memory(db->scope->ctx);
+    db->crossings++;
     bool failed = db->call.duckdb_query(db->connection, query, &rows->result) != 0;
+    db->crossings++;
     free(query);
     if (stream) *stream = &rows->stream;
-    return failed && !db->stopped ? refuse(db, db->call.duckdb_result_error(&rows->result)) : TV_OK;
+    if (db->stopped) return (tv_status)atomic_load(&db->failure);
+    return failed ? refuse(db, db->call.duckdb_result_error(&rows->result)) : TV_OK;
 }

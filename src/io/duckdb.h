@@ -16,7 +16,10 @@ typedef struct {
     const char *trouble; /* what a message starts with */
     char path[32];       /* of the file, for use in SQL */
     void *database, *connection, *arrow_options;
-    atomic_bool stopped; /* a function of ours ended the query, which is then no failure of DuckDB's */
+    void *work;            /* for our callbacks, which are registered with the database as their data */
+    atomic_int failure;    /* of a callback */
+    atomic_bool stopped;   /* a callback ended the query, which is then no failure of DuckDB's */
+    atomic_uint crossings; /* orders callbacks and queries in a way that ThreadSanitizer can see */
 } tv_duckdb;
 
 tv_status tv_duckdb_open(tv_scope *scope, tv_duckdb **db);
@@ -28,6 +31,8 @@ tv_status tv_duckdb_query(tv_duckdb *db, struct ArrowArrayStream **rows, const c
 /* Safe from any thread. The caller releases the batch. */
 bool tv_duckdb_to_arrow(const tv_duckdb *db, void *chunk, struct ArrowArray *batch);
 
-/* The data that a function of ours was registered with, from what DuckDB calls it with. `getter` names
- * DuckDB's function for that kind of callback. */
-void *tv_duckdb_data_of(void *info, const char *getter);
+/* A callback starts with this. `getter` names DuckDB's function that gives the data of its kind. */
+tv_duckdb *tv_duckdb_enter(void *info, const char *getter);
+/* One that runs on DuckDB's threads ends with this, whose status becomes the query's. `set_error` is how its
+ * kind stops a query. */
+void tv_duckdb_leave(tv_duckdb *db, tv_status status, void (*set_error)(void *, const char *), void *info);

@@ -100,11 +100,9 @@ static tv_status use_geo_metadata(tv_scope *scope, const char *text, const tv_ar
 /* ---- Rows ---- */
 
 typedef struct {
-    tv_duckdb *db;
     tv_arrow_field fields[TV_ROLE_COUNT];
     tv_columns columns; /* among those that are read */
     tv_arrow_layout layout;
-    atomic_int status;
 } reading;
 
 /* Lists the columns that have a role, by their numbers. */
@@ -126,33 +124,30 @@ static void choose_columns(reading *work, const tv_arrow_table *table, const tv_
 }
 
 /* The chunk's last column numbers its rows. */
-static tv_status add_chunk(const reading *work, void *chunk) {
-    const tv_duckdb_library *call = &work->db->call;
-    tv_context *ctx = work->db->scope->ctx;
+static tv_status add_chunk(const tv_duckdb *db, const tv_arrow_layout *layout, void *chunk) {
+    tv_context *ctx = db->scope->ctx;
     struct ArrowArray batch;
     TV_TRY(tv_check_cancelled(ctx));
-    if (!tv_duckdb_to_arrow(work->db, chunk, &batch)) return tv_out_of_memory(ctx);
+    if (!tv_duckdb_to_arrow(db, chunk, &batch)) return tv_out_of_memory(ctx);
     const uint64_t *numbers =
-        call->duckdb_vector_get_data(call->duckdb_data_chunk_get_vector(chunk, work->layout.field_count));
+        db->call.duckdb_vector_get_data(db->call.duckdb_data_chunk_get_vector(chunk, layout->field_count));
     tv_arrow_slice slice = {&batch, 0, (size_t)batch.length, numbers[0], numbers[0] / ROWS_PER_PART};
-    tv_status status = tv_add_arrow_rows(ctx, &work->layout, slice);
+    tv_status status = tv_add_arrow_rows(ctx, layout, slice);
     batch.release(&batch);
     return status;
 }
 
 static void take_chunk(void *info, void *chunk, void *output) {
     (void)output; /* its rows are only counted */
-    reading *work = tv_duckdb_data_of(info, "duckdb_scalar_function_get_extra_info");
-    const tv_duckdb_library *call = &work->db->call;
-    tv_status status = add_chunk(work, chunk);
-    if (status != TV_OK) work->status = (int)status;
-    if (status == TV_OK && !tv_source_is_doomed(work->layout.source)) return;
-    work->db->stopped = true;
-    call->duckdb_scalar_function_set_error(info, "stopped");
+    tv_duckdb *db = tv_duckdb_enter(info, "duckdb_scalar_function_get_extra_info");
+    const tv_arrow_layout *layout = db->work;
+    tv_status status = add_chunk(db, layout, chunk);
+    if (tv_source_is_doomed(layout->source)) db->stopped = true;
+    tv_duckdb_leave(db, status, db->call.duckdb_scalar_function_set_error, info);
 }
 
-static bool offer_function(reading *work) {
-    const tv_duckdb_library *call = &work->db->call;
+static bool offer_function(tv_duckdb *db) {
+    const tv_duckdb_library *call = &db->call;
     void *function = call->duckdb_create_scalar_function();
     void *any = call->duckdb_create_logical_type(DUCKDB_ANY),
          *number = call->duckdb_create_logical_type(DUCKDB_BIGINT);
@@ -161,9 +156,9 @@ static bool offer_function(reading *work) {
     call->duckdb_scalar_function_set_return_type(function, number);
     call->duckdb_scalar_function_set_special_handling(function); /* it sees nulls too */
     call->duckdb_scalar_function_set_volatile(function);
-    call->duckdb_scalar_function_set_extra_info(function, work, NULL);
+    call->duckdb_scalar_function_set_extra_info(function, db, NULL);
     call->duckdb_scalar_function_set_function(function, take_chunk);
-    bool taken = call->duckdb_register_scalar_function(work->db->connection, function) == 0;
+    bool taken = call->duckdb_register_scalar_function(db->connection, function) == 0;
     call->duckdb_destroy_logical_type(&any);
     call->duckdb_destroy_logical_type(&number);
     call->duckdb_destroy_scalar_function(&function);
@@ -172,23 +167,25 @@ static bool offer_function(reading *work) {
 
 /* DuckDB takes longer to start than to read a part of a data set, so one serves file after file. */
 static tv_status start_reading(tv_scope *scope, void **made) {
-    reading *work;
-    TV_ALLOC(scope, work, 1);
-    TV_TRY(tv_duckdb_open(scope, &work->db));
-    *made = work;
-    return offer_function(work) ? TV_OK : tv_out_of_memory(scope->ctx);
+    tv_duckdb *db;
+    TV_TRY(tv_duckdb_open(scope, &db));
+    *made = db;
+    return offer_function(db) ? TV_OK : tv_out_of_memory(scope->ctx);
 }
 
-static tv_status read_rows(reading *work, const tv_source *source, const tv_arrow_table *table,
+static tv_status read_rows(tv_duckdb *db, const tv_source *source, const tv_arrow_table *table,
                            const tv_columns *columns) {
-    tv_text list = tv_text_new(work->db->scope);
-    *work = (reading){work->db, .layout.source = source};
+    tv_text list = tv_text_new(db->scope);
+    reading *work;
+    TV_ALLOC(db->scope, work, 1);
+    work->layout.source = source;
     choose_columns(work, table, columns, &list);
     TV_TRY(tv_text_status(&list));
-    const char *query =
-        "SELECT count(take(%s #%zu)) FROM (SELECT *, file_row_number::BIGINT FROM read_parquet('%s'))";
-    TV_TRY(tv_duckdb_query(work->db, NULL, query, list.bytes, table->count + 1, work->db->path));
-    return (tv_status)atomic_load(&work->status);
+    db->work = &work->layout;
+    return tv_duckdb_query(
+        db, NULL,
+        "SELECT count(take(%s #%zu)) FROM (SELECT *, file_row_number::BIGINT FROM read_parquet('%s'))",
+        list.bytes, table->count + 1, db->path);
 }
 
 tv_status tv_read_parquet(const tv_source *given, tv_stream *stream) {
@@ -196,8 +193,7 @@ tv_status tv_read_parquet(const tv_source *given, tv_stream *stream) {
     tv_source source = *given;
     void *borrowed;
     TV_TRY(tv_source_borrow(scope, &source, start_reading, &borrowed));
-    reading *work = borrowed;
-    tv_duckdb *db = work->db;
+    tv_duckdb *db = borrowed;
     const char *geo;
     tv_arrow_table table = {.name = source.name};
     tv_columns columns;
@@ -213,7 +209,7 @@ tv_status tv_read_parquet(const tv_source *given, tv_stream *stream) {
                                    source.crs ? source.crs : "");
     if (!format) return TV_FAILED;
     TV_TRY(tv_describe_columns(&source, scope->ctx, format, table.names, &columns));
-    return read_rows(work, &source, &table, &columns);
+    return read_rows(db, &source, &table, &columns);
 }
 
 tv_status tv_read_parquet_records(tv_scope *scope, tv_stream *stream, tv_records *records) {

@@ -31,7 +31,6 @@ typedef struct {
     tv_scope *part_scope;
     tv_sheet part; /* the rows in hand */
     size_t next_part, next_row;
-    tv_status status;
 } writing;
 
 static tv_status list_fields(tv_scope *scope, writing *work) {
@@ -57,7 +56,7 @@ static tv_status list_fields(tv_scope *scope, writing *work) {
 }
 
 static void declare_fields(void *info) {
-    const writing *work = tv_duckdb_data_of(info, "duckdb_bind_get_extra_info");
+    const writing *work = tv_duckdb_enter(info, "duckdb_bind_get_extra_info")->work;
     const tv_duckdb_library *call = &work->db->call;
     for (size_t i = 0; i < work->field_count; i++) {
         void *type = call->duckdb_create_logical_type(work->fields[i].type);
@@ -141,18 +140,16 @@ static tv_status fill_chunk(writing *work, void *chunk) {
 }
 
 static void give_chunk(void *info, void *chunk) {
-    writing *work = tv_duckdb_data_of(info, "duckdb_function_get_extra_info");
-    work->status = fill_chunk(work, chunk);
-    if (work->status == TV_OK) return;
-    work->db->stopped = true;
-    work->db->call.duckdb_function_set_error(info, "stopped");
+    tv_duckdb *db = tv_duckdb_enter(info, "duckdb_function_get_extra_info");
+    tv_duckdb_leave(db, fill_chunk(db->work, chunk), db->call.duckdb_function_set_error, info);
 }
 
 static bool offer_rows(writing *work) {
     const tv_duckdb_library *call = &work->db->call;
+    work->db->work = work;
     void *function = call->duckdb_create_table_function();
     call->duckdb_table_function_set_name(function, "sheet");
-    call->duckdb_table_function_set_extra_info(function, work, NULL);
+    call->duckdb_table_function_set_extra_info(function, work->db, NULL);
     call->duckdb_table_function_set_bind(function, declare_fields);
     call->duckdb_table_function_set_init(function, do_nothing);
     call->duckdb_table_function_set_function(function, give_chunk);
@@ -171,8 +168,7 @@ tv_status tv_write_parquet(const tv_output *output, const tv_sheet *sheet) {
     TV_TRY(tv_duckdb_open(scope, &work.db));
     TV_TRY(tv_duckdb_turn_to(work.db, scope, output->descriptor, trouble));
     if (!offer_rows(&work)) return tv_out_of_memory(output->ctx);
-    TV_TRY(tv_duckdb_query(work.db, NULL,
+    return tv_duckdb_query(work.db, NULL,
                            "COPY (FROM sheet()) TO '%s' (FORMAT parquet, USE_TMP_FILE false%s)",
-                           work.db->path, tv_first_position(sheet) ? geo_option : ""));
-    return work.status;
+                           work.db->path, tv_first_position(sheet) ? geo_option : "");
 }
