@@ -212,12 +212,29 @@ tv_status tv_read_parquet(const tv_source *given, tv_stream *stream) {
     return read_rows(db, &source, &table, &columns);
 }
 
+/* Where the system has no code, the list is left to be in degrees or to follow --crs. */
+static tv_status describe_geometry(tv_scope *scope, const char *text, tv_records *records) {
+    json_t *geo = text ? json_loads(text, 0, NULL) : NULL;
+    if (!geo) return TV_OK;
+    TV_TRY(tv_json_own(scope, geo));
+    const char *primary = json_string_value(json_object_get(geo, "primary_column"));
+    if (!primary) return TV_OK;
+    const json_t *crs = json_object_get(json_object_get(json_object_get(geo, "columns"), primary), "crs");
+    tv_source source = {.settings = &(tv_read_settings){0}, .name = records->source};
+    if (json_is_string(crs) || json_object_get(crs, "id")) TV_TRY(take_crs(scope, crs, &source));
+    records->shape_column = tv_span_of(primary);
+    records->crs = source.crs;
+    return TV_OK;
+}
+
 tv_status tv_read_parquet_records(tv_scope *scope, tv_stream *stream, tv_records *records) {
     TV_SCOPE(scratch, scope->ctx);
     tv_duckdb *db;
+    const char *geo;
     struct ArrowArrayStream *rows;
     TV_TRY(tv_duckdb_open(scratch, &db));
-    TV_TRY(open_parquet(scratch, stream, db, &(const char *){NULL}));
+    TV_TRY(open_parquet(scratch, stream, db, &geo));
     TV_TRY(tv_duckdb_query(db, &rows, "FROM read_parquet('%s')", db->path));
-    return tv_read_arrow_records(scope, stream->name, rows, records);
+    TV_TRY(tv_read_arrow_records(scope, stream->name, rows, records));
+    return describe_geometry(scope, geo, records);
 }

@@ -10,6 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import shapely
+from test_zones import as_read
 
 CLEAN = """\
 user,time,lat,lon
@@ -154,3 +156,11 @@ def test_ids_that_are_not_utf8_ask_for_their_encoding(trajveil):
 def test_a_result_with_no_rows_is_a_valid_file(trajveil):
     trajveil("stays", "-", "-o", "out.parquet", stdin=CLEAN.encode())
     assert geopandas.read_parquet(trajveil.folder / "out.parquet").empty
+
+
+def test_zones_follow_the_main_column_and_its_system(trajveil, tmp_path):
+    square = shapely.box(13.4, 52.5, 13.5, 52.6)
+    zones = geopandas.GeoDataFrame({"id": [7]}, geometry=[square], crs=4326).rename_geometry("area")
+    zones = zones.to_crs(25833).assign(geometry=geopandas.GeoSeries([shapely.box(0, 0, 1, 1)], crs=4326))
+    zones.to_parquet(tmp_path / "z.parquet")
+    assert as_read(trajveil, "z.parquet")["7"].equals_exact(square, 1e-7)
