@@ -21,6 +21,7 @@ typedef struct {
     tv_context *ctx;
     tv_scope *scratch;
     tv_table *table;
+    tv_rows *const *rows;
     tv_tracks tracks;
     TV_VECTOR(numbered_piece) pieces;
     share *shares;
@@ -169,21 +170,32 @@ static tv_status move_positions(void *data, size_t index, size_t end, int worker
     return TV_OK;
 }
 
+static tv_status drop_times(void *data, size_t set, size_t end, int worker) {
+    (void)end, (void)worker;
+    const builder *work = data;
+    tv_scope_release(&work->rows[set]->time_scope);
+    return TV_OK;
+}
+
+static tv_status drop_rest(void *data, size_t set, size_t end, int worker) {
+    (void)end, (void)worker;
+    const builder *work = data;
+    tv_scope_release(&work->rows[set]->position_scope);
+    tv_scope_release(&work->rows[set]->scope);
+    return TV_OK;
+}
+
 /* One column at a time, so that no more than one is held twice. */
-static tv_status move_rows(tv_scope *scope, builder *work, tv_rows *const *rows, size_t count) {
+static tv_status move_rows(tv_scope *scope, builder *work, size_t count) {
     tv_table *table = work->table;
     table->time = tv_resize(scope, NULL, table->point_count + ROWS_PER_CACHE_LINE, CELL);
     if (!table->time) return TV_FAILED;
     TV_TRY(tv_parallel(work->ctx, work->share_count, 1, move_times, work));
-    for (size_t i = 0; i < count; i++) tv_scope_release(&rows[i]->time_scope);
+    TV_TRY(tv_parallel(work->ctx, count, 1, drop_times, work));
     table->position = tv_resize(scope, NULL, table->point_count + ROWS_PER_CACHE_LINE, CELL);
     if (!table->position) return TV_FAILED;
     TV_TRY(tv_parallel(work->ctx, work->share_count, 1, move_positions, work));
-    for (size_t i = 0; i < count; i++) {
-        tv_scope_release(&rows[i]->position_scope);
-        tv_scope_release(&rows[i]->scope);
-    }
-    return TV_OK;
+    return tv_parallel(work->ctx, count, 1, drop_rest, work);
 }
 
 static bool starts_person(const builder *work, size_t place) {
@@ -222,7 +234,7 @@ static tv_status name_tracks(tv_scope *scope, const builder *work, size_t *start
 
 tv_status tv_build_table(tv_scope *scope, tv_rows *const *rows, size_t count, tv_table *table) {
     TV_SCOPE(scratch, scope->ctx);
-    builder work = {scope->ctx, scratch, table};
+    builder work = {scope->ctx, scratch, table, rows};
     *table = (tv_table){0};
     for (size_t i = 0; i < count; i++) table->point_count += rows[i]->count;
     if (table->point_count > UINT32_MAX)
@@ -238,7 +250,7 @@ tv_status tv_build_table(tv_scope *scope, tv_rows *const *rows, size_t count, tv
     size_t *starts;
     TV_ALLOC(scope, starts, work.tracks.count + 1);
     set_cursors(&work, starts);
-    TV_TRY(move_rows(scope, &work, rows, count));
+    TV_TRY(move_rows(scope, &work, count));
     TV_TRY(tv_order_by_time(work.ctx, table->time, table->position, starts, work.tracks.count));
     table->point_count = starts[work.tracks.count];
     return name_tracks(scope, &work, starts);
