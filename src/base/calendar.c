@@ -3,41 +3,23 @@
 #include <glib.h>
 #include <string.h>
 
-/* Dates are counted in 400-year eras whose years begin in March, which puts the leap day last. */
-enum { ERA_DAYS = 146097, DAYS_BEFORE_1970 = 719468 };
+#include "base/digits.h"
 
-int64_t tv_day_of_date(tv_date date) {
-    int64_t year = date.year - (date.month <= 2), era = tv_floor_divide(year, 400), in_era = year - era * 400;
-    int64_t in_year = (153 * ((date.month + 9) % 12) + 2) / 5 + date.day - 1;
-    return era * ERA_DAYS + in_era * 365 + in_era / 4 - in_era / 100 + in_year - DAYS_BEFORE_1970;
-}
-
-tv_date tv_date_of_day(int64_t day) {
-    int64_t era = tv_floor_divide(day + DAYS_BEFORE_1970, ERA_DAYS);
-    unsigned in_era = (unsigned)(day + DAYS_BEFORE_1970 - era * ERA_DAYS);
-    unsigned year = (in_era - in_era / 1460 + in_era / 36524 - in_era / (ERA_DAYS - 1)) / 365;
-    unsigned in_year = in_era - (365 * year + year / 4 - year / 100), from_march = (5 * in_year + 2) / 153;
-    int month = (int)((from_march + 2) % 12 + 1);
-    return (tv_date){(int)(era * 400 + year + (month <= 2)), month,
-                     (int)(in_year - (153 * from_march + 2) / 5 + 1)};
-}
-
-static inline char *put_digits(char *out, unsigned value, int digits, char after) {
-    for (int i = digits - 1; i >= 0; i--, value /= 10) out[i] = (char)('0' + value % 10);
-    out[digits] = after;
+static inline char *put_field(char *out, uint32_t value, int digits, char after) {
+    tv_put_digits(out, value, digits)[0] = after;
     return out + digits + 1;
 }
 
 size_t tv_write_time(char *out, int64_t time) {
     tv_date date = tv_date_of_day(tv_day_of(time));
     unsigned clock = (unsigned)tv_time_of_day(time), seconds = clock / 1000, fraction = clock % 1000;
-    char *at = put_digits(out, (unsigned)date.year, 4, '-');
-    at = put_digits(at, (unsigned)date.month, 2, '-');
-    at = put_digits(at, (unsigned)date.day, 2, 'T');
-    at = put_digits(at, seconds / 3600, 2, ':');
-    at = put_digits(at, seconds / 60 % 60, 2, ':');
-    at = put_digits(at, seconds % 60, 2, fraction ? '.' : 'Z');
-    if (fraction) at = put_digits(at, fraction, 3, 'Z');
+    char *at = put_field(out, (unsigned)date.year, 4, '-');
+    at = put_field(at, (unsigned)date.month, 2, '-');
+    at = put_field(at, (unsigned)date.day, 2, 'T');
+    at = put_field(at, seconds / 3600, 2, ':');
+    at = put_field(at, seconds / 60 % 60, 2, ':');
+    at = put_field(at, seconds % 60, 2, fraction ? '.' : 'Z');
+    if (fraction) at = put_field(at, fraction, 3, 'Z');
     return (size_t)(at - out);
 }
 

@@ -25,8 +25,31 @@ static inline int64_t tv_time_of_day(int64_t time) {
 static inline int tv_weekday_of(int64_t time) {
     return (int)((tv_day_of(time) % 7 + 10) % 7);
 }
-int64_t tv_day_of_date(tv_date date);
-tv_date tv_date_of_day(int64_t day);
+
+/* Dates are counted in years that begin in March, which puts the leap day last. The count starts 80 cycles of
+ * 400 years before the year 0, so that it is unsigned and divides quickly; dates within that span are right.
+ */
+enum {
+    TV_CYCLE_DAYS = 146097,
+    TV_YEARS_BEFORE_0 = 80 * 400,
+    TV_DAYS_BEFORE_1970 = 80 * TV_CYCLE_DAYS + 719468
+};
+
+static inline int64_t tv_day_of_date(tv_date date) {
+    uint32_t early = date.month <= 2, year = (uint32_t)date.year + TV_YEARS_BEFORE_0 - early;
+    uint32_t from_march = (uint32_t)date.month + 12 * early - 3;
+    uint32_t days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * from_march + 2) / 5;
+    return (int64_t)days + date.day - 1 - TV_DAYS_BEFORE_1970;
+}
+
+static inline tv_date tv_date_of_day(int64_t day) {
+    uint32_t quarters = 4 * (uint32_t)(day + TV_DAYS_BEFORE_1970) + 3,
+             in_century = quarters % TV_CYCLE_DAYS | 3;
+    uint32_t year = quarters / TV_CYCLE_DAYS * 100 + in_century / 1461, in_year = in_century % 1461 / 4;
+    uint32_t from_march = (5 * in_year + 2) / 153, early = from_march >= 10;
+    return (tv_date){(int)(year + early) - TV_YEARS_BEFORE_0, (int)(from_march + 3 - 12 * early),
+                     (int)(in_year - (153 * from_march + 2) / 5 + 1)};
+}
 
 enum { TV_TIME_TEXT = 25 };
 /* Writes ISO 8601 with Z, and a fraction only where there is one, for the years 0 to 9999. Gives the length,

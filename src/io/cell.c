@@ -3,38 +3,32 @@
 #include <glib.h>
 
 #include "base/calendar.h"
-
-static char *put_padded(char *out, uint32_t value, int digits) {
-    for (int i = digits - 1; i >= 0; i--, value /= 10) out[i] = (char)('0' + value % 10);
-    return out + digits;
-}
+#include "base/digits.h"
 
 char *tv_write_integer(char *out, int64_t value) {
-    char reversed[20];
-    int count = 0;
+    uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    int count = 1;
+    for (uint64_t rest = size; rest >= 10; rest /= 10) count++;
     if (value < 0) *out++ = '-';
-    for (uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value; rest || !count; rest /= 10)
-        reversed[count++] = (char)('0' + rest % 10);
-    while (count) *out++ = reversed[--count];
-    return out;
+    return tv_put_digits(out, size, count);
 }
 
 char *tv_write_degrees(char *out, int32_t e7) {
-    uint32_t millionths = ((e7 < 0 ? -(uint32_t)e7 : (uint32_t)e7) + 5) / 10;
+    uint32_t millionths = ((e7 < 0 ? -(uint32_t)e7 : (uint32_t)e7) + 5) / 10, whole = millionths / 1000000;
     if (e7 < 0 && millionths) *out++ = '-';
-    out = tv_write_integer(out, millionths / 1000000);
+    out = tv_put_digits(out, whole, whole >= 100 ? 3 : whole >= 10 ? 2 : 1);
     *out++ = '.';
-    return put_padded(out, millionths % 1000000, 6);
+    return tv_put_digits(out, millionths % 1000000, 6);
 }
 
 static char *write_clock(char *out, int64_t time) {
     uint32_t seconds = (uint32_t)(tv_time_of_day(time) / TV_SECOND);
-    out = put_padded(out, seconds / 3600, 2);
+    out = tv_put_digits(out, seconds / 3600, 2);
     *out++ = ':';
-    out = put_padded(out, seconds / 60 % 60, 2);
+    out = tv_put_digits(out, seconds / 60 % 60, 2);
     if (seconds % 60 == 0) return out;
     *out++ = ':';
-    return put_padded(out, seconds % 60, 2);
+    return tv_put_digits(out, seconds % 60, 2);
 }
 
 char *tv_write_cell(char *out, const tv_column *column, size_t row) {

@@ -48,14 +48,33 @@ static size_t most_bytes(const tv_sheet *sheet, size_t row) {
     return size;
 }
 
+/* Where the row before has a label in the text. Rows mostly repeat it, and copying spares its checks. */
+typedef struct {
+    uint32_t number;
+    size_t at, size;
+} known_label;
+
+static char *repeat_label(const tv_text *text, char *out, const tv_column *column, size_t row,
+                          known_label *last) {
+    uint32_t number = ((const uint32_t *)column->values)[row];
+    if (last->size && number == last->number)
+        memcpy(out, text->bytes + last->at, last->size);
+    else
+        last->size = (size_t)(write_label(out, tv_label_at(column, row)) - out);
+    last->number = number;
+    last->at = (size_t)(out - text->bytes);
+    return out + last->size;
+}
+
 static tv_status format_rows(tv_text *text, const tv_sheet *sheet, size_t begin, size_t end) {
+    known_label last[TV_MOST_COLUMNS] = {0};
     for (size_t row = begin; row < end; row++) {
         char *out = tv_text_room(text, most_bytes(sheet, row));
         if (!out) return TV_FAILED;
         for (size_t c = 0; c < sheet->column_count; c++) {
             const tv_column *column = &sheet->columns[c];
             if (column->type == TV_COLUMN_LABEL)
-                out = write_label(out, tv_label_at(column, row));
+                out = repeat_label(text, out, column, row, &last[c]);
             else if (column->type == TV_COLUMN_POSITION)
                 out = write_position(out, ((const tv_position *)column->values)[row]);
             else

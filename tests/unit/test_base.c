@@ -26,6 +26,21 @@ static void times_are_written_as_libc_writes_them(void **state) {
     }
 }
 
+static void each_date_of_ten_thousand_years_follows_the_one_before(void **state) {
+    (void)state;
+    int64_t day = -719528;
+    for (int year = 0; year <= 9999; year++)
+        for (int month = 1; month <= 12; month++) {
+            bool is_leap = year % 4 == 0 && (year % 100 || year % 400 == 0);
+            int length = month == 2 ? 28 + is_leap : 30 + (month + month / 8) % 2;
+            tv_date last = {year, month, length}, found = tv_date_of_day(day + length - 1);
+            assert_int_equal(tv_day_of_date((tv_date){year, month, 1}), day);
+            assert_memory_equal(&found, &last, sizeof last);
+            assert_int_equal(tv_date_of_day(day).day, 1);
+            day += length;
+        }
+}
+
 static void zones_agree_with_libc(void **state) {
     TEST_SCOPE();
     const char *names[] = {"Europe/Berlin", "America/Los_Angeles", "Australia/Lord_Howe", "Asia/Kathmandu",
@@ -127,6 +142,7 @@ static void the_sphere_has_no_seam(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(times_are_written_as_libc_writes_them),
+        cmocka_unit_test(each_date_of_ten_thousand_years_follows_the_one_before),
         cmocka_unit_test(zones_agree_with_libc),
         cmocka_unit_test(sorting_is_stable),
         cmocka_unit_test(the_interner_numbers_keys_in_order),
