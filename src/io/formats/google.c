@@ -65,8 +65,8 @@ static tv_status take_path_point(tv_fixes *fixes, tv_span start, tv_value point)
     return add_later(fixes, start, llround(minutes * TV_MINUTE), tv_member(point, "point"));
 }
 
-static tv_status take_segment(tv_fixes *fixes, tv_value segment) {
-    tv_span start = tv_member_text(segment, "startTime"), end = tv_member_text(segment, "endTime");
+static tv_status take_segment(tv_fixes *fixes, tv_value times, tv_value segment) {
+    tv_span start = tv_member_text(times, "startTime"), end = tv_member_text(times, "endTime");
     tv_value path = tv_member(segment, "timelinePath"), activity = tv_member(segment, "activity");
     for (tv_value point = tv_first_in(path); point.node; point = tv_next_in(path, point))
         TV_TRY(take_path_point(fixes, start, point));
@@ -91,6 +91,11 @@ static bool is_segment(tv_value item) {
             (tv_member(part, "start").node && tv_member(part, "end").node));
 }
 
+/* Timeline Edits.json has the times around the segment. */
+static tv_value edit_in(tv_value item) {
+    return tv_either_member(item, "userEditedSemanticSegment", "inferredSemanticSegment");
+}
+
 static tv_value signal_in(tv_value item) {
     tv_value position = tv_member(item, "position");
     if (tv_either_member(position, "LatLng", "latLng").node) return position;
@@ -100,8 +105,8 @@ static tv_value signal_in(tv_value item) {
 static tv_status claims(tv_json_reading *in, const tv_item *item, bool *claimed) {
     (void)in;
     tv_value value = item->value;
-    *claimed =
-        is_record(value) || timeline_object_in(value).node || is_segment(value) || signal_in(value).node;
+    *claimed = is_record(value) || timeline_object_in(value).node || is_segment(value) ||
+               signal_in(value).node || edit_in(value).node;
     return TV_OK;
 }
 
@@ -117,7 +122,9 @@ static tv_status take(tv_json_reading *in, const tv_item *item) {
     tv_value value = item->value;
     if (is_record(value)) return add(&in->fixes, time_of(value), value);
     if (timeline_object_in(value).node) return take_timeline_object(&in->fixes, timeline_object_in(value));
-    if (is_segment(value)) return take_segment(&in->fixes, value);
+    if (is_segment(value)) return take_segment(&in->fixes, value, value);
+    tv_value edit = edit_in(value);
+    if (edit.node) return take_segment(&in->fixes, edit, tv_member(edit, "segment"));
     tv_value signal = signal_in(value), point = tv_member(signal, "point");
     return add(&in->fixes, time_of(signal), point.node ? point : signal);
 }
