@@ -211,7 +211,6 @@ tv_status tv_index_zones(tv_scope *scope, tv_zones *zones) {
     append_part(&block, &b.head, sizeof b.head);
     b.head.raster_at = append_part(&block, b.raster, (size_t)rows * b.head.columns * sizeof *b.raster);
     b.head.lists_at = append_part(&block, b.lists.items, b.lists.count * sizeof *b.lists.items);
-
     b.head.edges_at = append_part(&block, b.edges.items, b.edges.count * sizeof *b.edges.items);
     b.head.size = block.size;
     TV_TRY(tv_text_status(&block));

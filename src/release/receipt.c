@@ -54,17 +54,16 @@ static void describe_guarantee(tv_text *text, tv_privacy privacy) {
                 ". Every figure, position and map view in it is either noisy or was public beforehand.");
     if (privacy.epsilon > 10) tv_text_put(text, " A factor this large promises next to nothing.");
     if (privacy.unit == TV_UNIT_TRIP)
-        tv_text_put(text, " It protects trips, not people: someone with n trips is covered only at n times "
-                          "this epsilon, so "
-                          "a journey that they make often, such as from their home, can show.");
+        tv_text_put(text,
+                    " It protects trips, not people: someone with n trips is covered only at n times "
+                    "this epsilon, so a journey that they make often, such as from their home, can show.");
 }
 
 static const char *const SHARED_LIMITS[] = {
     "What many people have in common. Showing that is the purpose, and it may also be true of any one of "
     "them.",
     "Other releases. The guarantee is within this data set and for this release; epsilons add up over "
-    "releases, and "
-    "over data sets that hold the same person.",
+    "releases, and over data sets that hold the same person.",
     NULL,
 };
 static const char *const PERSON_LIMITS[] = {"Someone who is recorded under several ids, or a group that "

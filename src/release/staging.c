@@ -108,10 +108,22 @@ tv_status tv_stage(tv_scope *scope, const char *path, mode_t mode, tv_staging **
     return TV_OK;
 }
 
+/* NFS and SMB cannot exchange two names, and the release is paid for by now. There, the old folder steps
+ * aside first. */
+static int replace_folder(const tv_staging *staging) {
+    if (renameat2(AT_FDCWD, staging->temporary, AT_FDCWD, staging->target, RENAME_EXCHANGE) == 0) return 0;
+    char aside[PATH_MAX];
+    if (errno != EINVAL || snprintf(aside, sizeof aside, "%s-old", staging->temporary) >= (int)sizeof aside ||
+        rename(staging->target, aside) != 0)
+        return -1;
+    int failed = rename(staging->temporary, staging->target), cause = errno;
+    rename(aside, failed ? staging->target : staging->temporary);
+    errno = cause;
+    return failed;
+}
+
 tv_status tv_staging_commit(tv_staging *staging, bool exchange) {
     if (fsync(staging->descriptor) != 0) return tv_cannot_write(staging->ctx, staging->path);
-    int failed = exchange
-                     ? renameat2(AT_FDCWD, staging->temporary, AT_FDCWD, staging->target, RENAME_EXCHANGE)
-                     : rename(staging->temporary, staging->target);
+    int failed = exchange ? replace_folder(staging) : rename(staging->temporary, staging->target);
     return failed ? tv_cannot_write(staging->ctx, staging->path) : TV_OK;
 }

@@ -9,8 +9,8 @@ typedef struct {
     tv_context *ctx;
     const char *path;   /* as the user gave it */
     const char *target; /* the same with links resolved */
-    const char
-        *temporary; /* removed when the scope ends; one that a crash leaves is removed by the next run */
+    /* Removed when the scope ends; one that a crash leaves is removed by the next run. */
+    const char *temporary;
     int descriptor;
 } tv_staging;
 
