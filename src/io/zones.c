@@ -4,6 +4,7 @@
 
 #include "base/interner.h"
 #include "base/sort.h"
+#include "io/cell.h"
 #include "io/geos.h"
 #include "io/inputs.h"
 #include "io/postgres.h"
@@ -22,7 +23,7 @@ typedef struct {
     tv_geos *geos;
     tv_interner ids;
     TV_VECTOR(double) largest_part; /* of each zone */
-    tv_text wkb;
+    tv_text wkb, name;
     size_t row, rows_of_points;
     uint32_t zone;
 } reading;
@@ -153,6 +154,10 @@ static tv_status take_name(reading *r) {
     bool is_number =
         records->are_numbers && records->are_numbers[r->row * records->column_count + (size_t)r->id_column];
     if (is_number) name = plain_number(name, room);
+    /* The table and the GeoJSON of a release must spell it alike, so it becomes UTF-8. */
+    for (r->name.size = 0; name.size;) tv_put_character(&r->name, tv_take_character(&name));
+    TV_TRY(tv_text_status(&r->name));
+    name = (tv_span){r->name.bytes, r->name.size};
     TV_TRY(tv_intern(&r->ids, name.bytes, name.size, &r->zone));
     if (r->zone < r->zones->labels.count) return TV_OK;
     name.bytes = tv_copy_text(r->scope, name.bytes, name.size);
@@ -275,7 +280,8 @@ tv_status tv_read_zones_from(tv_scope *scope, const tv_read_settings *settings, 
                  zones,
                  tv_column_named(&records, tv_span_of(id)),
                  .ids = tv_interner_new(scratch),
-                 .wkb = tv_text_new(scratch)};
+                 .wkb = tv_text_new(scratch),
+                 .name = tv_text_new(scratch)};
     TV_TRY(find_shapes(&r, settings->crs));
     TV_TRY(tv_geos_open(scratch, &r.geos));
     TV_TRY(take_rows(&r));

@@ -141,6 +141,12 @@ def test_numbers_stay_numbers_and_text_stays_text(trajveil, tmp_path):
     assert list(as_read(trajveil, "z.json")) == [7, "8", 2.5, 2**62]
 
 
+def test_names_from_a_windows_file_stay_apart(trajveil, tmp_path):
+    rows = f'id;wkt\nMüller;POLYGON {SQUARE}\nMöller;POLYGON {SQUARE.replace("1 ", "2 ")}\n'
+    assert list(as_read(trajveil, put(tmp_path, "z.csv", rows.encode("cp1252")))) == ["Müller", "Möller"]
+    assert "Müller,Möller,1" in (tmp_path / "out/flows.csv").read_text()
+
+
 def test_kml_as_people_draw_it(trajveil, tmp_path):
     ring = "<LinearRing><coordinates>\n\t0, 0, 5  2 ,0\n2,2,0 0,2 0,0 </coordinates></LinearRing>"
     text = f"""<kml><Folder><name>Layer</name>
