@@ -69,7 +69,8 @@ static void a_cell_holds_its_positions(void **state) {
 static void check_block(const tv_blocks *blocks, tv_quad cell, int k) {
     tv_quad cells[TV_MOST_BLOCK_CELLS], larger[TV_MOST_BLOCK_CELLS];
     size_t count = tv_block_of(blocks, cell, cells);
-    assert_between(count, k, 3 * k - 2);
+    int fewest = k <= 11 ? 2 * k : TV_MAX(k, TV_MOST_BUNDLE_CELLS / k); /* these blocks have no history */
+    assert_between(count, fewest, 3 * fewest - 2);
     assert_true(holds(cells, count, cell));
     assert_int_equal(tv_block_of(blocks, tv_quad_enlarged(cell, TV_LARGEST_SIZE), larger), count);
     for (size_t i = 0; i < count; i++) {

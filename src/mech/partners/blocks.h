@@ -1,4 +1,4 @@
-/* Blocks: a fixed partition of all cells into sets of k to 3k - 2 that are near each other and about equally
+/* Blocks: a fixed partition of all cells into sets of k or more that are near each other and about equally
  * busy. Whatever goes to a provider is made of whole blocks. */
 #pragma once
 
@@ -7,7 +7,7 @@
 #include "table/places.h"
 #include "table/table.h"
 
-enum { TV_LEAST_K = 2, TV_MOST_K = 32, TV_MOST_BLOCK_CELLS = 3 * TV_MOST_K };
+enum { TV_LEAST_K = 2, TV_MOST_K = 32, TV_MOST_BLOCK_CELLS = 3 * TV_MOST_K, TV_MOST_BUNDLE_CELLS = 256 };
 
 /* One flat run of bytes, never changed once built, so any number of threads may read it. It holds a secret.
  */

@@ -6,8 +6,6 @@
 #include "mech/partners/blocks.h"
 #include "mech/partners/person.h"
 
-enum { TV_MOST_BUNDLE_CELLS = 256 };
-
 /* Someone unheard of for longer than this is no one's partner. */
 #define TV_PRESENCE_LASTS TV_DAY
 

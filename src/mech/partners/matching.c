@@ -122,10 +122,18 @@ static void adopt(matcher *m, uint32_t orphan) {
     join(m, orphan, m->sites[best].block);
 }
 
+/* Without counts the cells of a block are not equally busy, and a guess at the busiest is often right. More
+ * cells make up for that, as far as a bundle has room for the blocks of k people. */
+static uint32_t fewest_cells(int k, const tv_tile_weights *tiles, size_t tile_count) {
+    for (size_t t = 0; t < tile_count; t++)
+        if (tiles[t].counted) return (uint32_t)k;
+    return (uint32_t)TV_MAX(k, TV_MIN(2 * k, TV_MOST_BUNDLE_CELLS / k));
+}
+
 tv_status tv_match_cells(tv_context *ctx, const tv_survey *survey, const tv_tile_weights *tiles,
                          size_t tile_count, uint32_t *next) {
     TV_SCOPE(scratch, ctx);
-    matcher m = {(uint32_t)survey->k, tile_count * TV_TILE_CELLS, .next = next};
+    matcher m = {fewest_cells(survey->k, tiles, tile_count), tile_count * TV_TILE_CELLS, .next = next};
     tv_interner numbers = tv_interner_new(scratch);
     tv_pair *order;
     TV_ALLOC(scratch, m.sites, m.site_count);

@@ -114,6 +114,7 @@ static tv_status add_tile_counts(surveyor *s, const census *c, tv_quad tile, con
     if (noisy_count(c, tile, FEWEST_IN_TILE, &entropy) == 0) return TV_OK;
     tv_tile_weights *weights;
     TV_TRY(tile_around(s, tile, &weights));
+    weights->counted = true;
     for (uint32_t index = 0; index < TV_TILE_CELLS; index++) {
         tv_quad cell = tv_cell_of_tile(tile, index);
         float people = noisy_count(c, cell, FEWEST_IN_CELL, &entropy);

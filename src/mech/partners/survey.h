@@ -12,6 +12,7 @@ enum {
 /* For each of a tile's largest cells, and for each of the smallest cells in these. Only ratios matter. */
 typedef struct {
     tv_quad tile;
+    bool counted; /* the history has people here */
     float cells[TV_TILE_CELLS], parts[TV_TILE_CELLS][TV_CELL_PARTS];
 } tv_tile_weights;
 
