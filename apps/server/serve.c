@@ -14,7 +14,7 @@ typedef struct {
     const char *listen, *places, *provider, *provider_key, *area, *certificate, *key;
     tv_paths history, hosts;
     int64_t k, regroup_every, rate, service_rate, connections, connections_per_address;
-    int64_t timeout, cache_bytes, cache_lifetime;
+    int64_t timeout, cache_bytes, cache_lifetime, fetch_bytes;
     gw_people_limits people;
     bool redraw;
 } serve_settings;
@@ -94,7 +94,12 @@ static const tv_option options[] = {
      AT(cache_bytes),
      0,
      1e12},
-    {{"cache-ttl", "DURATION", "1h", "how long they are kept"},
+    {{"fetch-memory", "SIZE", "1GB", "memory beyond the cache for all the provider's replies together"},
+     TV_OPTION_BYTES,
+     AT(fetch_bytes),
+     1e6,
+     1e12},
+    {{"cache-ttl", "DURATION", "1h", "how long the cache keeps places"},
      TV_OPTION_DURATION,
      AT(cache_lifetime),
      0,
@@ -127,6 +132,7 @@ static tv_status open_provider(tv_scope *scope, const serve_settings *settings, 
     TV_ALLOC(scope, gateway->provider, 1);
     gw_provider *provider = gateway->provider;
     provider->upstream.timeout = settings->timeout;
+    provider->upstream.kept.most = (size_t)(settings->cache_bytes + settings->fetch_bytes);
     provider->cache.most_bytes = settings->cache_bytes;
     provider->cache.lifetime = settings->cache_lifetime;
     TV_TRY(gw_description_load(scope, settings->provider, settings->provider_key,
@@ -145,13 +151,15 @@ static tv_status draw_blocks(tv_scope *scope, const tv_request *request, tv_surv
         TV_TRY(tv_require_people(request, &history));
         survey.history = &history;
     } else if (gateway->provider) {
-        tv_notice(scope->ctx, "With no --history, the cells of a block may differ in how busy they are.");
+        tv_notice(scope->ctx,
+                  "With no --history to show which cells are equally busy, blocks are made larger.");
     }
     TV_TRY(tv_blocks_build(scope, &survey, &gateway->blocks));
     return gw_save_blocks(gw_people_store(gateway->people), gateway->blocks);
 }
 
-/* Blocks are drawn once: where an old one meets a new one, few cells are left to hide among. */
+/* Blocks that a provider may have seen stay: where an old one meets a new one, few cells are left to hide
+ * among. */
 static tv_status settle_blocks(tv_scope *scope, const tv_request *request, tv_survey survey,
                                gw_gateway *gateway) {
     const serve_settings *settings = request->settings;
@@ -163,12 +171,15 @@ static tv_status settle_blocks(tv_scope *scope, const tv_request *request, tv_su
     if (k != survey.k)
         return tv_fail(scope->ctx, TV_REFUSED,
                        "%s holds blocks for -k %d. A provider that has seen both those and new ones can "
-                       "narrow a regular "
-                       "asker down to fewer cells. Keep -k %d, or accept that once with --redraw-blocks.",
+                       "narrow a regular asker down to fewer cells. Keep -k %d, or accept that once with "
+                       "--redraw-blocks.",
                        store->folder, k, k);
-    if (settings->history.count || settings->area)
-        tv_notice(scope->ctx,
-                  "The blocks of the first start are kept; --history and --area count only then.");
+    if (!settings->history.count && !settings->area) return TV_OK;
+    bool unseen;
+    TV_TRY(gw_blocks_are_unseen(store, &unseen));
+    if (unseen && gateway->provider && settings->history.count)
+        return draw_blocks(scope, request, survey, gateway);
+    tv_notice(scope->ctx, "The stored blocks are kept, so --history and --area change nothing.");
     return TV_OK;
 }
 
@@ -187,7 +198,8 @@ static tv_status open_places(tv_scope *scope, const tv_request *request, const t
         gateway->places = shelf;
     }
     tv_survey survey = {.k = (int)settings->k, .places = settings->places ? &places : NULL, .area = area};
-    return settle_blocks(scope, request, survey, gateway);
+    TV_TRY(settle_blocks(scope, request, survey, gateway));
+    return gateway->provider ? gw_mark_blocks_seen(gw_people_store(gateway->people)) : TV_OK;
 }
 
 static tv_status open_access(tv_scope *scope, const serve_settings *settings, const char *folder,

@@ -175,6 +175,18 @@ def test_a_question_that_would_cost_too_much_is_refused(serve, provider, tmp_pat
     assert "s3cret" not in reply.body.decode() + gateway.log.read_text()
 
 
+def test_a_category_cannot_lead_out_of_its_path(serve, provider, tmp_path, town):
+    provider.answer = lambda exchange: exchange.send({"elements": []})
+    changes = {"url": provider.url + "/${filter}/near", "filter": {"any": "all", "category": "${category}"}}
+    client = serve("--provider", pointed_at(provider, "overpass.json", tmp_path, **changes)).enroll("ann")
+    for category in ["..", ".", "../admin", "a/../../b", "..\\a", "..;a"]:
+        question = {"lat": town[0], "lon": town[1], "radius_m": 10, "category": category}
+        assert client.call("POST", "/v1/nearby", question).status == 400, category
+    assert not provider.received
+    client.nearby(*town, radius_m=10, category="b.&b./inn")
+    assert provider.received and all(b"/b.%26b.%2Finn/near " in request for request in provider.received)
+
+
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
@@ -186,6 +198,7 @@ def test_a_question_that_would_cost_too_much_is_refused(serve, provider, tmp_pat
         ({"headers": {"X-Kind": "${filter}"}}, "${filter}"),
         ({"reply": {"results": "elements", "id": "/id"}}, "JSON pointer"),
         ({"parallel": 0}, "out of range"),
+        ({"url": "http://localhost${filter}/"}, "path or query"),
     ],
 )
 def test_bad_descriptions(trajveil, provider, tmp_path, change, complaint):

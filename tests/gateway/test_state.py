@@ -162,6 +162,20 @@ def test_damaged_state_is_refused(gateway, trajveil, world, town, damage):
     assert "backup" in trajveil("serve", "--places", world.path, "--listen", "127.0.0.1:0", code=1).stderr
 
 
+def test_a_history_counts_until_a_provider_has_seen_the_blocks(serve, provider, world, city):
+    def blocks_after(*options, folder):
+        gateway = serve(*options, folder=folder)
+        gateway.stop()
+        return query(gateway, "SELECT bytes FROM frozen WHERE name = 'blocks'")
+
+    in_earnest = ["--provider", provider.url, "--history", city / "points.csv"]
+    trial = blocks_after("--places", world.path, folder="tried")
+    assert trial != blocks_after(*in_earnest, folder="tried")
+    seen = blocks_after("--provider", provider.url, folder="used")
+    assert seen == blocks_after("--places", world.path, folder="used")
+    assert seen == blocks_after(*in_earnest, folder="used")
+
+
 def test_blocks_are_drawn_once(serve, trajveil, world, city):
     blocks = "SELECT bytes FROM frozen WHERE name = 'blocks'"
     gateway = serve("--places", world.path)

@@ -103,9 +103,9 @@ def cells_with_the_same_traffic(client, provider):
     ).values()
 
 
-def test_a_lone_asker_hides_among_at_least_k_cells(serve, provider):
+def test_with_no_history_a_lone_asker_hides_among_2k_cells(serve, provider):
     client = serve("--provider", provider.url, "--cache", 0).enroll("ann")
-    assert 5 <= min(cells_with_the_same_traffic(client, provider)) < 64
+    assert 10 <= min(cells_with_the_same_traffic(client, provider)) < 64
 
 
 def test_only_the_box_goes_upstream(serve, provider, town):
@@ -195,6 +195,25 @@ def test_a_faulty_provider_gives_an_error_and_never_a_part(serve, provider, worl
     assert "48." not in gateway.log.read_text()
     provider.answer = healthy
     check_exact(client, world, [question])
+
+
+@pytest.mark.parametrize("where", ["in one reply", "in the places of many"])
+def test_replies_share_one_limit_on_memory(serve, provider, world, town, where):
+    def heavy(exchange):
+        west, south, east, north = map(float, exchange.query["bbox"].split(","))
+        place = {"id": 1, "geometry": {"coordinates": [(west + east) / 2, (south + north) / 2]}}
+        if where == "in one reply":
+            return exchange.send({"features": [], "spare": "x" * 5_000_000})
+        exchange.send({"features": [place | {"properties": {"text": "x" * 500_000}}]})
+
+    client = serve("--provider", provider.url, "--cache", 0, "--fetch-memory", "4MB").enroll("ann")
+    healthy, provider.answer = provider.answer, heavy
+    question = {"lat": town[0], "lon": town[1], "radius_m": 2000}
+    for _ in range(3):
+        reply = client.call("POST", "/v1/nearby", question)
+        assert reply.status == 503 and "--fetch-memory" in reply.json["detail"]
+    provider.answer = healthy
+    check_exact(client, world, [question] * 3)
 
 
 def test_a_provider_that_hangs_up(serve, provider, town):

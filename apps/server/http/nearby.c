@@ -63,13 +63,16 @@ static gw_order order_for(const query *asked) {
     return gw_order_of(asked->bundle.cells, asked->bundle.cell_count, asked->question);
 }
 
+/* A stock is let go once the answer is written, so that a slow reader does not keep it. */
 static tv_status fetch_and_answer(gw_call *call) {
+    static const unsigned statuses[] = {[GW_BROKEN] = 502, [GW_NO_ROOM] = 503, [GW_TOO_SLOW] = 504};
+    TV_SCOPE(scratch, &call->ctx);
     gw_order order = order_for(call->work);
     gw_stock *stock;
-    bool timed_out;
-    if (gw_provider_obtain(&call->scope, call->gateway->provider, &order, &stock, &timed_out) == TV_OK)
+    gw_fault fault;
+    if (gw_provider_obtain(scratch, call->gateway->provider, &order, &stock, &fault) == TV_OK)
         return answer_from_stock(call, call->work, stock);
-    call->status = timed_out ? 504 : 502;
+    call->status = statuses[fault];
     return TV_FAILED;
 }
 
@@ -90,6 +93,18 @@ static tv_status wait_for_provider(gw_call *call, const query *asked) {
     return gw_continue_in(call, GW_PROVIDER_LANE, fetch_and_answer);
 }
 
+static tv_status answer_through_provider(gw_call *call, const query *asked) {
+    TV_SCOPE(scratch, &call->ctx);
+    gw_provider *provider = call->gateway->provider;
+    if (!gw_category_fits(&provider->upstream.description, asked->question.category))
+        return gw_refuse(call, 400,
+                         "'category' goes into a path, so no part of it may be empty or dots alone");
+    gw_order order = order_for(asked);
+    gw_stock *stock;
+    TV_TRY(gw_provider_recall(scratch, provider, &order, &stock));
+    return stock ? answer_from_stock(call, asked, stock) : wait_for_provider(call, asked);
+}
+
 tv_status gw_post_nearby(gw_call *call) {
     static const char *const fields[] = {"lat",      "lon",  "nearest",  "radius_m",
                                          "category", "user", "within_m", NULL};
@@ -102,9 +117,6 @@ tv_status gw_post_nearby(gw_call *call) {
     TV_TRY(read_question(call, body, &asked.question));
     TV_TRY(gw_read_person(call, body, &id));
     gw_people_bundle(gateway->people, gateway->blocks, id, asked.position, &asked.bundle);
-    if (gateway->places) return answer(call, &asked, &gateway->places, 1, asked.question);
-    gw_order order = order_for(&asked);
-    gw_stock *stock;
-    TV_TRY(gw_provider_recall(&call->scope, gateway->provider, &order, &stock));
-    return stock ? answer_from_stock(call, &asked, stock) : wait_for_provider(call, &asked);
+    return gateway->places ? answer(call, &asked, &gateway->places, 1, asked.question)
+                           : answer_through_provider(call, &asked);
 }

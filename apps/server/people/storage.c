@@ -168,5 +168,18 @@ tv_status gw_load_blocks(tv_scope *scope, const tv_store *store, const tv_blocks
 tv_status gw_save_blocks(const tv_store *store, const tv_blocks *blocks) {
     TV_TRY(tv_store_execute(store, "BEGIN IMMEDIATE; DELETE FROM frozen"));
     TV_TRY(write_frozen(store, "blocks", tv_blocks_bytes(blocks)));
+    TV_TRY(write_frozen(store, "unseen", tv_span_of("yes")));
     return tv_store_execute(store, "COMMIT");
+}
+
+tv_status gw_blocks_are_unseen(const tv_store *store, bool *unseen) {
+    TV_SCOPE(scratch, store->ctx);
+    tv_span mark;
+    TV_TRY(read_frozen(scratch, store, "unseen", &mark));
+    *unseen = mark.bytes != NULL;
+    return TV_OK;
+}
+
+tv_status gw_mark_blocks_seen(const tv_store *store) {
+    return tv_store_execute(store, "DELETE FROM frozen WHERE name = 'unseen'");
 }

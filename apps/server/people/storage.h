@@ -42,5 +42,8 @@ void gw_grouping_free(gw_grouping *grouping);
 
 /* NULL where there are none yet. */
 tv_status gw_load_blocks(tv_scope *scope, const tv_store *store, const tv_blocks **blocks);
-/* Also dissolves the groups, whose bundles were made of the old blocks. */
+/* Also dissolves the groups, whose bundles were made of the old blocks. The new ones count as unseen. */
 tv_status gw_save_blocks(const tv_store *store, const tv_blocks *blocks);
+/* Whether no gateway with a provider has run on the stored blocks. */
+tv_status gw_blocks_are_unseen(const tv_store *store, bool *unseen);
+tv_status gw_mark_blocks_seen(const tv_store *store);

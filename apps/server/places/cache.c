@@ -10,7 +10,7 @@
 struct gw_lot {
     tv_span key;
     enum { FETCHING, READY, FAILED, EVICTED } state;
-    bool timed_out;
+    gw_fault fault;
     tv_context ctx; /* says why it failed */
     tv_scope scope;
     gw_shelf shelf;
@@ -169,7 +169,7 @@ static tv_status obtain_lot(void *data, size_t index, size_t end, int worker) {
         g_mutex_unlock(&cache->lock);
         tv_status status = gw_fetch(work->errand, work->category, &lot->shelf);
         g_mutex_lock(&cache->lock);
-        lot->timed_out = work->errand->timed_out;
+        lot->fault = work->errand->fault;
         work->errand->upstream->failures += status != TV_OK;
         publish(cache, lot, status);
     }
@@ -177,7 +177,7 @@ static tv_status obtain_lot(void *data, size_t index, size_t end, int worker) {
     work->stock->shelves[index] = &lot->shelf;
     while (lot->state == FETCHING) g_cond_wait(&cache->fetched, &cache->lock);
     if (lot->state != FAILED) return TV_OK;
-    if (lot->timed_out) work->errand->timed_out = true;
+    if (lot->fault != GW_BROKEN) work->errand->fault = lot->fault;
     return tv_fail(work->ctx, TV_FAILED, "%s", lot->ctx.error);
 }
 

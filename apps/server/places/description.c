@@ -3,145 +3,10 @@
 #include <glib.h>
 
 #include "server/files.h"
-#include "server/places/shelf.h"
+#include "server/places/pointer.h"
+#include "server/places/template.h"
 
 enum { OGC_PAGE = 1000 };
-
-static const json_t *follow_one(const json_t *value, const char *pointer) {
-    while (value && *pointer == '/') {
-        char key[256];
-        size_t size = 0;
-        for (pointer++; *pointer && *pointer != '/' && size < sizeof key - 1; pointer++) {
-            bool escaped = pointer[0] == '~' && (pointer[1] == '0' || pointer[1] == '1');
-            key[size++] = escaped ? "~/"[*++pointer - '0'] : *pointer;
-        }
-        key[size] = '\0';
-        value = json_is_array(value) && g_ascii_isdigit(key[0])
-                    ? json_array_get(value, strtoul(key, NULL, 10))
-                    : json_object_get(value, key);
-    }
-    return json_is_null(value) ? NULL : value;
-}
-
-const json_t *gw_follow(const json_t *value, const json_t *pointers) {
-    if (json_is_string(pointers)) return follow_one(value, json_string_value(pointers));
-    const json_t *found = NULL;
-    for (size_t i = 0; !found && i < json_array_size(pointers); i++)
-        found = gw_follow(value, json_array_get(pointers, i));
-    return found;
-}
-
-/* ---- Templates ---- */
-
-typedef enum { IN_URL, IN_BODY, IN_HEADER } setting;
-
-typedef struct {
-    const gw_description *description;
-    tv_region box;
-    tv_span category;
-    bool used_box, used_category;
-} filling;
-
-static tv_position centre_of(tv_region box) {
-    return (tv_position){(int32_t)(((int64_t)box.south + box.north) / 2),
-                         (int32_t)(((int64_t)box.west + box.east) / 2)};
-}
-
-/* The spare hundredth covers a provider that measures on the ellipsoid. */
-double gw_radius_around(tv_region box) {
-    tv_position centre = centre_of(box);
-    return ceil(1.01 * fmax(tv_distance(centre, (tv_position){box.south, box.east}),
-                            tv_distance(centre, (tv_position){box.north, box.east})) +
-                1);
-}
-
-static void put_percent_encoded(tv_text *out, tv_span text) {
-    g_autofree char *encoded = g_uri_escape_bytes((const guint8 *)text.bytes, text.size, NULL);
-    tv_text_put(out, encoded);
-}
-
-/* In a body, text stands between double quotes with backslash escapes, as in JSON and in Overpass QL. */
-static void put_text(tv_text *out, tv_span text, setting where) {
-    if (where == IN_URL) return put_percent_encoded(out, text);
-    for (size_t i = 0; i < text.size; i++) {
-        if (where == IN_BODY && (text.bytes[i] == '"' || text.bytes[i] == '\\')) tv_text_put(out, "\\");
-        tv_text_append(out, &text.bytes[i], 1);
-    }
-}
-
-static bool put_geometry(tv_text *out, const char *name, tv_region box) {
-    const struct {
-        const char *name;
-        int32_t e7;
-    } angles[] = {{"west", box.west},   {"south", box.south},        {"east", box.east},
-                  {"north", box.north}, {"lat", centre_of(box).lat}, {"lon", centre_of(box).lon}};
-    for (size_t i = 0; i < TV_COUNT(angles); i++)
-        if (g_str_equal(name, angles[i].name)) return gw_put_degrees(out, angles[i].e7), true;
-    if (!g_str_equal(name, "radius")) return false;
-    gw_put_integer(out, (int64_t)gw_radius_around(box));
-    return true;
-}
-
-static tv_status expand(tv_text *out, const char *template, filling *with, setting where, bool in_filter) {
-    const gw_description *description = with->description;
-    tv_context *ctx = out->scope->ctx;
-    for (const char *open, *close; (open = strstr(template, "${")) && (close = strchr(open, '}'));
-         template = close + 1) {
-        g_autofree char *name = g_strndup(open + 2, (size_t)(close - open - 2));
-        tv_text_append(out, template, (size_t)(open - template));
-        if (g_str_equal(name, "key")) {
-            if (!description->key)
-                return tv_fail(ctx, TV_FAILED, "this provider needs a key; give --provider-key FILE");
-            put_text(out, tv_span_of(description->key), where);
-        } else if (g_str_equal(name, "filter") && !in_filter && where != IN_HEADER) {
-            TV_TRY(expand(out, with->category.size ? description->filter_category : description->filter_any,
-                          with, where, true));
-        } else if (g_str_equal(name, "category") && in_filter && with->category.size) {
-            put_text(out, with->category, where);
-            with->used_category = true;
-        } else if (put_geometry(out, name, with->box)) {
-            with->used_box = true;
-        } else {
-            return tv_fail(
-                ctx, TV_FAILED,
-                "${%s} cannot stand here. Templates take west, south, east, north, lat, lon, radius, key "
-                "and filter; only filter.category takes category.",
-                name);
-        }
-    }
-    tv_text_put(out, template);
-    return tv_text_status(out);
-}
-
-static tv_status fill_in(tv_scope *scope, filling *with, gw_upstream_request *request) {
-    const gw_description *description = with->description;
-    tv_text url = tv_text_new(scope), body = tv_text_new(scope), form = tv_text_new(scope);
-    TV_TRY(expand(&url, description->url, with, IN_URL, false));
-    if (description->body) TV_TRY(expand(&body, description->body, with, IN_BODY, false));
-    if (description->body && description->form_field) {
-        tv_text_printf(&form, "%s=", description->form_field);
-        put_percent_encoded(&form, (tv_span){body.bytes, body.size});
-        TV_TRY(tv_text_status(&form));
-    }
-    *request = (gw_upstream_request){url.bytes, form.bytes ? form.bytes : body.bytes};
-    const char *name;
-    json_t *value;
-    json_object_foreach (description->headers, name, value) {
-        tv_text line = tv_text_new(scope);
-        if (!json_is_string(value)) return tv_fail(scope->ctx, TV_FAILED, "the header %s must be text", name);
-        tv_text_printf(&line, "%s: ", name);
-        TV_TRY(expand(&line, json_string_value(value), with, IN_HEADER, false));
-        TV_PUSH(scope, request->headers, line.bytes);
-    }
-    return TV_OK;
-}
-
-tv_status gw_request_for(tv_scope *scope, const gw_description *description, tv_region box, tv_span category,
-                         gw_upstream_request *request) {
-    return fill_in(scope, &(filling){description, box, category}, request);
-}
-
-/* ---- Loading ---- */
 
 static bool is_web_address(const char *text) {
     return g_str_has_prefix(text, "http://") || g_str_has_prefix(text, "https://");
@@ -168,14 +33,6 @@ static tv_status add_ogc_defaults(tv_context *ctx, json_t *root) {
     return TV_OK;
 }
 
-static bool are_pointers(const json_t *value) {
-    const char *text = json_string_value(value);
-    bool all = json_array_size(value) > 0;
-    for (size_t i = 0; i < json_array_size(value); i++)
-        all &= json_is_string(json_array_get(value, i)) && are_pointers(json_array_get(value, i));
-    return text ? !*text || *text == '/' : all;
-}
-
 static tv_status unpack(tv_context *ctx, json_t *root, gw_description *d) {
     json_error_t error;
     json_t *reply, *pointers;
@@ -198,16 +55,16 @@ static tv_status unpack(tv_context *ctx, json_t *root, gw_description *d) {
                        &r->total, "next", &r->next) != 0)
         return tv_fail(ctx, TV_FAILED, "%s", error.text);
     json_object_foreach (reply, name, pointers) {
-        if (!are_pointers(pointers))
+        if (!gw_are_pointers(pointers))
             return tv_fail(ctx, TV_FAILED,
                            "reply.%s must be a JSON pointer such as \"/a/b\", or a list of them", name);
     }
     return TV_OK;
 }
 
-static const char *find_fault(const gw_description *d, const filling *trial) {
+static const char *find_fault(const gw_description *d) {
     if (!is_web_address(d->url)) return "the url must begin with https:// or http://";
-    if (!trial->used_box)
+    if (!d->uses.box)
         return "no template says where to look; use ${west} and so on, or ${lat}, ${lon} and ${radius}";
     if (d->headers && !json_is_object(d->headers)) return "headers must be an object";
     if (!d->is_ogc && !(d->reply.lat && d->reply.lon)) return "reply needs lat and lon";
@@ -221,15 +78,9 @@ static const char *find_fault(const gw_description *d, const filling *trial) {
 }
 
 static tv_status check(tv_context *ctx, json_t *root, gw_description *description) {
-    TV_SCOPE(scratch, ctx);
     TV_TRY(unpack(ctx, root, description));
-    gw_upstream_request request;
-    filling trial = {description};
-    TV_TRY(fill_in(scratch, &trial, &request));
-    trial.category = tv_span_of("cafe");
-    TV_TRY(fill_in(scratch, &trial, &request));
-    description->filters = trial.used_category;
-    const char *fault = find_fault(description, &trial);
+    TV_TRY(gw_try_templates(ctx, description));
+    const char *fault = find_fault(description);
     return fault ? tv_fail(ctx, TV_FAILED, "%s", fault) : TV_OK;
 }
 

@@ -9,6 +9,13 @@ typedef struct {
     const json_t *results, *id, *name, *category, *lat, *lon, *details, *error, *total, *next;
 } gw_reply_layout;
 
+/* What the templates send upstream. */
+typedef struct {
+    bool box;
+    bool category; /* otherwise the gateway picks from all places */
+    bool category_in_path;
+} gw_template_uses;
+
 typedef struct {
     const char *url, *body, *form_field, *key, *attribution;
     const char *filter_any, *filter_category; /* what ${filter} stands for */
@@ -16,7 +23,7 @@ typedef struct {
     gw_reply_layout reply;
     int is_ogc;         /* positions are GeoJSON geometries, and pages are linked */
     int omits_defaults; /* as JSON from protocol buffers does with zeros and empty lists */
-    bool filters;       /* the category goes upstream; otherwise the gateway picks from all places */
+    gw_template_uses uses;
     double grid_m, margin_m, most_radius_m, farthest_m;
     int most_results, most_requests, parallel, connections;
 } gw_description;
@@ -24,17 +31,3 @@ typedef struct {
 /* `given` is the items URL of an OGC API Features collection, or a file. `key_path` may be NULL. */
 tv_status gw_description_load(tv_scope *scope, const char *given, const char *key_path,
                               gw_description *description);
-
-typedef struct {
-    const char *url, *body; /* no body means GET */
-    TV_VECTOR(const char *) headers;
-} gw_upstream_request;
-
-/* All that a provider ever receives comes from here, and so from these arguments. */
-tv_status gw_request_for(tv_scope *scope, const gw_description *description, tv_region box, tv_span category,
-                         gw_upstream_request *request);
-/* Of the circle that ${lat}, ${lon} and ${radius} draw around a box. */
-double gw_radius_around(tv_region box);
-
-/* What the first pointer that leads to something other than null leads to, or NULL. */
-const json_t *gw_follow(const json_t *value, const json_t *pointers);

@@ -1,17 +1,26 @@
 #include "server/places/fetch.h"
 
 #include "server/places/grid.h"
+#include "server/places/pointer.h"
 
-enum { MOST_MEGABYTES_A_QUESTION = 128, SMALLEST_BOX_METRES = 2, MOST_IDLE_PAGES = 20 };
+enum { MOST_MEGABYTES_A_QUESTION = 128, SMALLEST_BOX_METRES = 2, MOST_IDLE_PAGES = 20, BYTES_A_KEY = 48 };
+
+/* One piece, which may take several boxes. */
+typedef struct {
+    gw_errand *errand;
+    tv_span category;
+    gw_shelf *shelf;
+    gw_share *share; /* for the shelf */
+} haul;
 
 /* The pages of one box. */
 typedef struct {
     tv_scope *scope;
-    gw_errand *errand;
+    const haul *piece;
     const gw_description *description;
-    gw_shelf *shelf;
     tv_region box;
     tv_interner seen; /* places, by position and id */
+    gw_share *share;  /* for those */
     size_t received;  /* without those that an earlier page held too */
     double promised;  /* the highest total that a page gave, or -1 */
     bool last_was_full;
@@ -93,7 +102,20 @@ static tv_status take_result(listing *list, const json_t *result, size_t on_earl
     TV_TRY(tv_intern(&list->seen, key->bytes, key->size, &number));
     if (place.id.size && number < on_earlier_pages) return TV_OK;
     list->received++;
-    return lies_in(list->box, place.position) ? gw_shelf_add(list->shelf, &place) : TV_OK;
+    return lies_in(list->box, place.position) ? gw_shelf_add(list->piece->shelf, &place) : TV_OK;
+}
+
+static tv_status account_for_page(const listing *list, size_t added_bytes) {
+    tv_context *ctx = list->scope->ctx;
+    const haul *piece = list->piece;
+    size_t bytes = piece->errand->bytes += added_bytes;
+    if (TV_MAX(bytes, list->seen.keys.size) > (size_t)MOST_MEGABYTES_A_QUESTION << 20)
+        return tv_fail(ctx, TV_FAILED,
+                       "an exact answer needs more than %d MB from the provider; ask for less",
+                       MOST_MEGABYTES_A_QUESTION);
+    TV_TRY(gw_keep_bytes(ctx, piece->errand, list->share,
+                         list->seen.keys.size + list->seen.count * BYTES_A_KEY));
+    return gw_keep_bytes(ctx, piece->errand, piece->share, gw_shelf_bytes(piece->shelf));
 }
 
 static tv_status take_page(listing *list, const json_t *page) {
@@ -104,7 +126,7 @@ static tv_status take_page(listing *list, const json_t *page) {
     if (!json_is_array(results) && (results || !description->omits_defaults || !json_is_object(page)))
         return broken(list, "sent a reply with no list of places");
     size_t count = json_array_size(results), on_earlier_pages = list->seen.count,
-           before = list->shelf->text.size;
+           before = list->piece->shelf->text.size;
     if (description->is_ogc && number_of(json_object_get(page, "numberReturned")) > (double)count)
         return broken(list, "sent fewer places than it says");
     tv_text key = tv_text_new(scratch);
@@ -112,13 +134,7 @@ static tv_status take_page(listing *list, const json_t *page) {
         TV_TRY(take_result(list, json_array_get(results, i), on_earlier_pages, &key));
     list->promised = fmax(list->promised, number_of(gw_follow(page, description->reply.total)));
     list->last_was_full = description->most_results && count >= (size_t)description->most_results;
-    list->errand->bytes += list->shelf->text.size - before;
-    size_t bytes = list->errand->bytes;
-    if (TV_MAX(bytes, list->seen.keys.size) > (size_t)MOST_MEGABYTES_A_QUESTION << 20)
-        return tv_fail(list->scope->ctx, TV_FAILED,
-                       "an exact answer needs more than %d MB from the provider; ask for less",
-                       MOST_MEGABYTES_A_QUESTION);
-    return TV_OK;
+    return account_for_page(list, list->piece->shelf->text.size - before);
 }
 
 static const json_t *next_link(const gw_description *description, const json_t *page) {
@@ -139,7 +155,7 @@ static tv_status take_pages(listing *list, gw_upstream_request request, size_t *
         TV_SCOPE(page_scope, list->scope->ctx);
         size_t before = list->received;
         json_t *page;
-        TV_TRY(gw_transfer(page_scope, list->errand, &request, &page));
+        TV_TRY(gw_transfer(page_scope, list->piece->errand, &request, &page));
         TV_TRY(take_page(list, page));
         const json_t *next = next_link(list->description, page);
         if (!next) return TV_OK;
@@ -153,26 +169,29 @@ static tv_status take_pages(listing *list, gw_upstream_request request, size_t *
 }
 
 /* `whole` is false where the reply was a full page with no word of whether more exists. */
-static tv_status list_box(gw_errand *errand, tv_span category, tv_region box, gw_shelf *shelf, bool *whole) {
-    TV_SCOPE(scratch, shelf->scope->ctx);
-    const gw_description *description = &errand->upstream->description;
-    listing list = {scratch, errand, description, shelf, box, tv_interner_new(scratch), .promised = -1};
+static tv_status list_box(const haul *piece, tv_region box, bool *whole) {
+    TV_SCOPE(scratch, piece->shelf->scope->ctx);
+    gw_upstream *upstream = piece->errand->upstream;
+    const gw_description *description = &upstream->description;
+    listing list = {scratch, piece, description, box, tv_interner_new(scratch), .promised = -1};
     tv_region asked = gw_padded(box, description->margin_m);
     *whole = gw_radius_around(asked) <= description->most_radius_m;
     if (!*whole) return TV_OK;
     gw_upstream_request request;
     size_t pages;
-    TV_TRY(gw_request_for(scratch, description, asked, category, &request));
+    TV_TRY(gw_share_new(scratch, &upstream->kept, &list.share));
+    TV_TRY(gw_request_for(scratch, description, asked, piece->category, &request));
     TV_TRY(take_pages(&list, request, &pages));
     bool short_of_total = (double)list.received < list.promised;
     *whole = !(pages == 1 && list.last_was_full && (short_of_total || list.promised < 0));
     return *whole && short_of_total ? broken(&list, "sent fewer places than it says there are") : TV_OK;
 }
 
-static tv_status fetch_box(gw_errand *errand, tv_span category, tv_region box, gw_shelf *shelf) {
+static tv_status fetch_box(const haul *piece, tv_region box) {
+    gw_shelf *shelf = piece->shelf;
     size_t before = shelf->items.count;
     bool whole;
-    TV_TRY(list_box(errand, category, box, shelf, &whole));
+    TV_TRY(list_box(piece, box, &whole));
     if (whole) return TV_OK;
     gw_shelf_truncate(shelf, before);
     if (((double)box.north - box.south) * TV_METRES_PER_E7 < SMALLEST_BOX_METRES)
@@ -186,11 +205,13 @@ static tv_status fetch_box(gw_errand *errand, tv_span category, tv_region box, g
                                   {box.west, lat + 1, lon, box.north},
                                   {lon + 1, lat + 1, box.east, box.north}};
     for (size_t i = 0; i < TV_COUNT(quarters); i++)
-        if (quarters[i].west <= quarters[i].east) TV_TRY(fetch_box(errand, category, quarters[i], shelf));
+        if (quarters[i].west <= quarters[i].east) TV_TRY(fetch_box(piece, quarters[i]));
     return TV_OK;
 }
 
 tv_status gw_fetch(gw_errand *errand, tv_span category, gw_shelf *shelf) {
-    TV_TRY(fetch_box(errand, category, shelf->box, shelf));
+    haul piece = {errand, category, shelf};
+    TV_TRY(gw_share_new(shelf->scope, &errand->upstream->kept, &piece.share));
+    TV_TRY(fetch_box(&piece, shelf->box));
     return gw_shelf_close(shelf);
 }

@@ -14,7 +14,7 @@ gw_order gw_order_of(const tv_quad *cells, size_t cell_count, gw_question questi
 }
 
 gw_question gw_local_question(const gw_provider *provider, gw_question question) {
-    if (provider->upstream.description.filters) question.category.size = 0;
+    if (provider->upstream.description.uses.category) question.category.size = 0;
     return question;
 }
 
@@ -66,7 +66,7 @@ static tv_status gather(tv_scope *scope, gw_provider *provider, gw_errand *erran
     gw_pieces pieces = {0};
     TV_TRY(gw_cover(scope, order->cells, order->cell_count, reach,
                     gw_level_for(fmax(reach, description->grid_m)), &pieces));
-    tv_span category = description->filters ? order->question.category : (tv_span){0};
+    tv_span category = description->uses.category ? order->question.category : (tv_span){0};
     return gw_cache_gather(scope, &provider->cache, errand, &pieces, category, stock);
 }
 
@@ -93,10 +93,10 @@ static tv_status widen_until_enough(tv_scope *scope, gw_provider *provider, gw_e
 }
 
 tv_status gw_provider_obtain(tv_scope *scope, gw_provider *provider, const gw_order *order, gw_stock **stock,
-                             bool *timed_out) {
+                             gw_fault *fault) {
     gw_errand errand = gw_errand_new(&provider->upstream);
     tv_status status = widen_until_enough(scope, provider, &errand, order, stock);
-    *timed_out = errand.timed_out;
+    *fault = errand.fault;
     stock_key key;
     if (status == TV_OK) gw_cache_keep(&provider->cache, write_key(order, &key), *stock);
     return status;

@@ -25,7 +25,7 @@ gw_order gw_order_of(const tv_quad *cells, size_t cell_count, gw_question questi
 tv_status gw_provider_recall(tv_scope *scope, gw_provider *provider, const gw_order *order, gw_stock **stock);
 /* Asks the provider for what is missing. */
 tv_status gw_provider_obtain(tv_scope *scope, gw_provider *provider, const gw_order *order, gw_stock **stock,
-                             bool *timed_out);
+                             gw_fault *fault);
 
 /* The question to put to a stock: without its category, where the provider has seen to that. */
 gw_question gw_local_question(const gw_provider *provider, gw_question question);

@@ -9,6 +9,7 @@ enum {
     MOST_REDIRECTS = 3,
     MOST_REPLY_MEGABYTES = 16,
     MOST_PARSED_BYTES = 256 << 20,
+    PARSED_BYTES_IN_ALL = 2 * MOST_PARSED_BYTES,
     TIMEOUTS_A_QUESTION = 30
 };
 
@@ -26,6 +27,7 @@ static void release(void *idle) {
 tv_status gw_upstream_open(tv_scope *scope, gw_upstream *upstream) {
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return tv_fail(scope->ctx, TV_FAILED, "cannot start libcurl");
+    upstream->parsing.most = PARSED_BYTES_IN_ALL;
     upstream->idle = g_async_queue_new_full(close_handle);
     TV_TRY(tv_defer(scope, release, upstream->idle));
     for (int i = 0; i < upstream->description.connections; i++) {
@@ -38,6 +40,13 @@ tv_status gw_upstream_open(tv_scope *scope, gw_upstream *upstream) {
 
 gw_errand gw_errand_new(gw_upstream *upstream) {
     return (gw_errand){upstream, gw_steady_clock() + TIMEOUTS_A_QUESTION * upstream->timeout};
+}
+
+tv_status gw_keep_bytes(tv_context *ctx, gw_errand *errand, gw_share *share, size_t bytes) {
+    if (gw_share_resize(share, bytes)) return TV_OK;
+    errand->fault = GW_NO_ROOM;
+    return tv_fail(ctx, TV_FAILED,
+                   "the provider's replies take all of --fetch-memory; ask again soon, or for less");
 }
 
 static bool have_same_part(CURLU *a, CURLU *b, CURLUPart part) {
@@ -63,11 +72,23 @@ tv_status gw_follow_link(tv_scope *scope, const char *link, gw_upstream_request 
     return tv_defer(scope, curl_free, url);
 }
 
-static size_t receive(char *bytes, size_t one, size_t size, void *data) {
-    tv_text *body = data;
-    if (body->size + size > (size_t)MOST_REPLY_MEGABYTES << 20) return 0;
-    tv_text_append(body, bytes, one * size);
-    return body->failed ? 0 : size;
+typedef struct {
+    gw_errand *errand;
+    gw_share *share;
+    tv_text body;
+} arrival;
+
+static tv_status take_bytes(arrival *reply, const char *bytes, size_t size) {
+    tv_context *ctx = reply->body.scope->ctx;
+    if (reply->body.size + size > (size_t)MOST_REPLY_MEGABYTES << 20)
+        return tv_fail(ctx, TV_FAILED, "the provider's reply is larger than %d MB", MOST_REPLY_MEGABYTES);
+    TV_TRY(gw_keep_bytes(ctx, reply->errand, reply->share, reply->body.size + size));
+    tv_text_append(&reply->body, bytes, size);
+    return tv_text_status(&reply->body);
+}
+
+static size_t receive(char *bytes, size_t one, size_t size, void *reply) {
+    return take_bytes(reply, bytes, one * size) == TV_OK ? size : 0;
 }
 
 static int is_closing(void *upstream, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d) {
@@ -79,14 +100,13 @@ static void free_headers(void *headers) {
     curl_slist_free_all(headers);
 }
 
-static tv_status set_up(CURL *handle, gw_upstream *upstream, const gw_upstream_request *request,
-                        tv_text *body) {
+static tv_status set_up(CURL *handle, const gw_upstream_request *request, arrival *reply) {
     struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
-    TV_TRY(tv_defer(body->scope, free_headers, headers));
+    TV_TRY(tv_defer(reply->body.scope, free_headers, headers));
     bool listed = headers;
     for (size_t i = 0; listed && i < request->headers.count; i++)
         listed = curl_slist_append(headers, request->headers.items[i]);
-    if (!listed) return tv_out_of_memory(body->scope->ctx);
+    if (!listed) return tv_out_of_memory(reply->body.scope->ctx);
     curl_easy_reset(handle);
     curl_easy_setopt(handle, CURLOPT_URL, request->url);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
@@ -95,15 +115,15 @@ static tv_status set_up(CURL *handle, gw_upstream *upstream, const gw_upstream_r
     curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, reply);
     curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, is_closing);
-    curl_easy_setopt(handle, CURLOPT_XFERINFODATA, upstream);
+    curl_easy_setopt(handle, CURLOPT_XFERINFODATA, reply->errand->upstream);
     return TV_OK;
 }
 
 static tv_status too_slow(tv_context *ctx, gw_errand *errand) {
-    errand->timed_out = true;
+    errand->fault = GW_TOO_SLOW;
     return tv_fail(ctx, TV_FAILED, "the provider did not answer in time");
 }
 
@@ -113,21 +133,34 @@ static int64_t time_allowed(const gw_errand *errand) {
                : TV_MIN(errand->upstream->timeout, errand->deadline - gw_steady_clock());
 }
 
+static tv_status parse(tv_scope *scope, gw_upstream *upstream, const tv_text *body, json_t **reply) {
+    size_t parsed_size = gw_parsed_size(body);
+    if (parsed_size > MOST_PARSED_BYTES)
+        return tv_fail(scope->ctx, TV_FAILED,
+                       "the provider's reply holds too many values; ask it for smaller pages");
+    gw_share *share;
+    TV_TRY(gw_share_new(scope, &upstream->parsing, &share));
+    gw_share_await(share, parsed_size + body->size);
+    *reply = json_loadb(body->size ? body->bytes : "", body->size, JSON_ALLOW_NUL, NULL);
+    return *reply ? tv_json_own(scope, *reply)
+                  : tv_fail(scope->ctx, TV_FAILED, "the provider's reply is not JSON");
+}
+
 /* Leaves `reply` NULL after a redirect. */
 static tv_status exchange(tv_scope *scope, CURL *handle, gw_errand *errand, gw_upstream_request *request,
                           json_t **reply) {
     tv_context *ctx = scope->ctx;
     TV_SCOPE(scratch, ctx);
-    tv_text body = tv_text_new(scratch);
-    TV_TRY(set_up(handle, errand->upstream, request, &body));
+    arrival arriving = {errand, .body = tv_text_new(scratch)};
+    TV_TRY(gw_share_new(scratch, &errand->upstream->kept, &arriving.share));
+    TV_TRY(set_up(handle, request, &arriving));
     long allowed = time_allowed(errand), status = 0;
     if (allowed <= 0) return too_slow(ctx, errand);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, allowed);
     errand->upstream->requests++;
     CURLcode code = curl_easy_perform(handle);
     if (code == CURLE_OPERATION_TIMEDOUT || code == CURLE_ABORTED_BY_CALLBACK) return too_slow(ctx, errand);
-    if (code == CURLE_WRITE_ERROR)
-        return tv_fail(ctx, TV_FAILED, "the provider's reply is larger than %d MB", MOST_REPLY_MEGABYTES);
+    if (code == CURLE_WRITE_ERROR && *ctx->error) return TV_FAILED; /* take_bytes() has said why */
     if (code != CURLE_OK)
         return tv_fail(ctx, TV_FAILED, "no reply from the provider: %s", curl_easy_strerror(code));
 
@@ -137,11 +170,7 @@ static tv_status exchange(tv_scope *scope, CURL *handle, gw_errand *errand, gw_u
     if (redirect && status == 303) request->body = NULL;
     if (redirect) return gw_follow_link(scope, redirect, request);
     if (status != 200) return tv_fail(ctx, TV_FAILED, "the provider answered with status %ld", status);
-    if (gw_parsed_size(&body) > MOST_PARSED_BYTES)
-        return tv_fail(ctx, TV_FAILED,
-                       "the provider's reply holds too many values; ask it for smaller pages");
-    *reply = json_loadb(body.size ? body.bytes : "", body.size, JSON_ALLOW_NUL, NULL);
-    return *reply ? tv_json_own(scope, *reply) : tv_fail(ctx, TV_FAILED, "the provider's reply is not JSON");
+    return parse(scope, errand->upstream, &arriving.body, reply);
 }
 
 static tv_status exchange_until_reply(tv_scope *scope, CURL *handle, gw_errand *errand,
