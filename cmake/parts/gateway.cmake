@@ -9,10 +9,11 @@ file(CONFIGURE OUTPUT generated/openapi.c CONTENT "const char gw_openapi[] = \"@
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${gateway_folder}/openapi.json)
 
 file(GLOB_RECURSE gateway_sources CONFIGURE_DEPENDS ${gateway_folder}/*.c)
+list(FILTER gateway_sources EXCLUDE REGEX "/main\\.c$")
 add_library(trajveil_server OBJECT ${gateway_sources} ${PROJECT_BINARY_DIR}/generated/openapi.c)
 target_link_libraries(trajveil_server PUBLIC trajveil_cli)
 trajveil_require(trajveil_server libmicrohttpd gnutls libcurl)
-add_executable(trajveil-gateway)
+add_executable(trajveil-gateway ${gateway_folder}/main.c)
 target_link_libraries(trajveil-gateway PRIVATE trajveil_server)
 # This program faces the internet.
 target_compile_options(trajveil_server PRIVATE -fstack-protector-strong -fstack-clash-protection)
@@ -23,7 +24,7 @@ install(DIRECTORY ${gateway_folder}/providers DESTINATION ${CMAKE_INSTALL_DATADI
 install(FILES ${gateway_folder}/trajveil.service DESTINATION lib/systemd/system)
 
 if(TRAJVEIL_TESTS)
-  add_executable(own_cell_gateway tests/gateway/own_cell_only.c)
+  add_executable(own_cell_gateway ${gateway_folder}/main.c tests/gateway/own_cell_only.c)
   target_link_libraries(own_cell_gateway PRIVATE trajveil_server)
   target_link_options(own_cell_gateway PRIVATE -Wl,--wrap=tv_bundle_for)
 

@@ -19,3 +19,7 @@ foreach(source ${fuzz_sources})
     add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${seeds})
   endif()
 endforeach()
+
+target_link_libraries(fuzz_gateway PRIVATE trajveil_server)
+target_link_options(fuzz_gateway PRIVATE
+                    -Wl,--wrap=gw_transfer,--wrap=gw_person_id_of,--wrap=gw_people_bundle,--wrap=gw_people_report)
