@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "command/command.h"
+#include "io/postgres.h"
 #include "io/write.h"
 #include "release/save.h"
 #include "state/store.h"
@@ -69,6 +70,7 @@ static tv_status check_options_outside(const tv_request *request, const char *re
     for (const tv_option *option = request->options; option && option->info.name; option++) {
         tv_paths named = paths_of(request, option);
         for (size_t i = 0; i < named.count; i++) {
+            if (tv_is_database(named.items[i])) continue; /* its address may hold a password */
             bool within;
             TV_TRY(tv_path_within(request->ctx, named.items[i], release, &within));
             if (within)
