@@ -1,5 +1,6 @@
 #include "command/partners_release.h"
 
+#include "base/parallel.h"
 #include "release/receipt.h"
 
 enum { SETS_IN_REPORT = 200, CELLS_IN_REPORT = 50000 };
@@ -26,29 +27,42 @@ static int64_t bundle_metres(const tv_quad *cells, size_t count) {
     return (int64_t)ceil(longest);
 }
 
-static tv_status add_sheet(tv_result *result, const tv_replay *replay) {
-    size_t rows = replay->cells.count;
+typedef struct {
+    const tv_replay *replay;
     int64_t *set, *member, *time, *size;
     tv_position *centre;
-    TV_ALLOC(result->scope, set, rows);
-    TV_ALLOC(result->scope, member, rows);
-    TV_ALLOC(result->scope, time, rows);
-    TV_ALLOC(result->scope, size, rows);
-    TV_ALLOC(result->scope, centre, rows);
-    for (size_t q = 0; q < replay->questions.count; q++) {
-        const tv_sent_question *question = &replay->questions.items[q];
-        const tv_quad *cells = replay->cells.items + question->first_cell;
+} columns;
+
+static tv_status fill_rows(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const columns *out = data;
+    for (size_t q = begin; q < end; q++) {
+        const tv_sent_question *question = &out->replay->questions.items[q];
+        const tv_quad *cells = out->replay->cells.items + question->first_cell;
         int64_t metres = bundle_metres(cells, question->cell_count);
         for (size_t i = 0, row = question->first_cell; i < question->cell_count; i++, row++) {
-            set[row] = (int64_t)q + 1, member[row] = (int64_t)i + 1;
-            time[row] = question->time, size[row] = metres, centre[row] = tv_quad_centre(cells[i]);
+            out->set[row] = (int64_t)q + 1, out->member[row] = (int64_t)i + 1;
+            out->time[row] = question->time, out->size[row] = metres,
+            out->centre[row] = tv_quad_centre(cells[i]);
         }
     }
-    return tv_result_add_sheet(result, "partners.csv",
-                               TV_SHEET(rows, {"set", TV_COLUMN_INTEGER, set},
-                                        {"member", TV_COLUMN_INTEGER, member}, {"time", TV_COLUMN_TIME, time},
-                                        {"", TV_COLUMN_POSITION, centre},
-                                        {"size_m", TV_COLUMN_INTEGER, size}));
+    return TV_OK;
+}
+
+static tv_status add_sheet(tv_result *result, const tv_replay *replay) {
+    size_t rows = replay->cells.count;
+    columns out = {replay};
+    TV_ALLOC(result->scope, out.set, rows);
+    TV_ALLOC(result->scope, out.member, rows);
+    TV_ALLOC(result->scope, out.time, rows);
+    TV_ALLOC(result->scope, out.size, rows);
+    TV_ALLOC(result->scope, out.centre, rows);
+    TV_TRY(tv_parallel(result->scope->ctx, replay->questions.count, 0, fill_rows, &out));
+    return tv_result_add_sheet(
+        result, "partners.csv",
+        TV_SHEET(rows, {"set", TV_COLUMN_INTEGER, out.set}, {"member", TV_COLUMN_INTEGER, out.member},
+                 {"time", TV_COLUMN_TIME, out.time}, {"", TV_COLUMN_POSITION, out.centre},
+                 {"size_m", TV_COLUMN_INTEGER, out.size}));
 }
 
 tv_status tv_add_partners_answers(tv_result *result, const char *path, const tv_replay *replay,

@@ -10,6 +10,7 @@
 enum {
     REACH_METRES = 10000, /* to join a group; staying in it allows twice that */
     CHOICE = 4,           /* a new group is picked from this many times k people */
+    PATTERN_SIDE = 32,
 };
 
 typedef struct {
@@ -81,31 +82,44 @@ static size_t run_end(const tv_pair *pairs, size_t begin, size_t count) {
     return end;
 }
 
+/* A largest cell, and its block. */
+typedef struct {
+    tv_quad cell, middle;
+    uint8_t block_cells;
+} location;
+
+/* Many people are in few cells, so the last look-up for each spot of a repeating pattern is kept. */
+static location locate(const tv_blocks *blocks, tv_quad cell, location recent[PATTERN_SIDE][PATTERN_SIDE]) {
+    cell = tv_quad_enlarged(cell, TV_LARGEST_SIZE);
+    location *known = &recent[tv_quad_row(cell) % PATTERN_SIDE][tv_quad_column(cell) % PATTERN_SIDE];
+    if (known->cell == cell) return *known;
+    tv_quad cells[TV_MOST_BLOCK_CELLS];
+    size_t count = tv_block_of(blocks, cell, cells);
+    return *known = (location){cell, cells[count / 2], (uint8_t)count};
+}
+
 static tv_status gather(grouping *g, const tv_candidate *candidates, size_t count, int64_t now,
                         tv_pair *order) {
+    location recent[PATTERN_SIDE][PATTERN_SIDE] = {0};
     uint8_t *block_cells;
     TV_ALLOC(g->scratch, block_cells, count);
     for (size_t i = 0; i < count; i++) {
         const tv_presence *presence = &candidates[i].presence;
         g->last_id = TV_MAX(g->last_id, candidates[i].group);
         if (!presence->cell || presence->time < now - TV_PRESENCE_LASTS) continue;
-        tv_quad cells[TV_MOST_BLOCK_CELLS];
-        block_cells[i] =
-            (uint8_t)tv_block_of(g->blocks, tv_quad_enlarged(presence->cell, TV_LARGEST_SIZE), cells);
-        order[g->count++] = (tv_pair){cells[block_cells[i] / 2], i};
+        location at = locate(g->blocks, presence->cell, recent);
+        block_cells[i] = at.block_cells;
+        order[g->count++] = (tv_pair){at.middle, i};
     }
     TV_TRY(tv_sort_pairs(g->scratch->ctx, order, g->count));
     TV_ALLOC(g->scratch, g->members, g->count);
     TV_ALLOC(g->scratch, g->teams, g->count / g->k + 1);
     for (size_t begin = 0, end; begin < g->count; begin = end) {
         end = run_end(order, begin, g->count);
+        tv_position middle = tv_quad_centre(order[begin].key);
         for (size_t i = begin; i < end; i++) {
-            g->members[i] = (member){&candidates[order[i].value],
-                                     tv_quad_centre(order[i].key),
-                                     order[i].key,
-                                     block_cells[order[i].value],
-                                     TV_NONE,
-                                     TV_NONE,
+            g->members[i] = (member){&candidates[order[i].value], middle,  order[i].key,
+                                     block_cells[order[i].value], TV_NONE, TV_NONE,
                                      end - begin >= g->k};
         }
     }
@@ -247,15 +261,15 @@ static int compare_cells(const void *a, const void *b) {
 
 /* The blocks of all members at one size, or 0 cells if they are too many. */
 static size_t cells_at_size(const grouping *g, const team *t, int size, tv_quad *cells) {
-    size_t count = 0;
+    size_t count = 0, blocks = 0;
     for (uint32_t i = t->first; i != TV_NONE; i = g->members[i].teammate) {
         tv_quad own = tv_quad_enlarged(g->members[i].candidate->presence.cell, size);
         size_t at = 0;
         while (at < count && cells[at] != own) at++;
-        if (at == count) count += tv_block_of(g->blocks, own, cells + count);
+        if (at == count) count += tv_block_of(g->blocks, own, cells + count), blocks++;
         if (count > TV_MOST_BUNDLE_CELLS) return 0;
     }
-    qsort(cells, count, sizeof *cells, compare_cells);
+    if (blocks > 1) qsort(cells, count, sizeof *cells, compare_cells);
     return count;
 }
 

@@ -1,30 +1,30 @@
 #include "mech/partners/quad.h"
 
-enum { ROWS = 1 << 16, TILE_ROWS = ROWS >> TV_TILE_SIZE };
+enum { ROW_BITS = 16, ROWS = 1 << ROW_BITS, TILE_ROWS = ROWS >> TV_TILE_SIZE };
 
 /* A ring of tiles around a pole holds 4, the next 8, and the number doubles as the distance does. */
-static int64_t columns_in_row(int size, uint32_t row) {
+static int column_bits(int size, uint32_t row) {
     uint32_t tile_row = row >> (TV_TILE_SIZE - size), from_pole = TV_MIN(tile_row, TILE_ROWS - 1 - tile_row);
     int doublings = from_pole ? 32 - __builtin_clz(from_pole) : 0;
-    return INT64_C(4) << doublings << (TV_TILE_SIZE - size);
+    return 2 + doublings + TV_TILE_SIZE - size;
 }
 
 tv_quad tv_quad_at(tv_position position, int size) {
     int64_t rows = ROWS >> size, north = position.lat + TV_HALF_TURN / 2;
     uint32_t row = (uint32_t)TV_MIN(north * rows / TV_HALF_TURN, rows - 1);
-    int64_t columns = columns_in_row(size, row), east = position.lon + TV_HALF_TURN;
+    int64_t columns = INT64_C(1) << column_bits(size, row), east = position.lon + TV_HALF_TURN;
     return tv_quad_of(size, row, (uint32_t)TV_MIN(east * columns / (2 * TV_HALF_TURN), columns - 1));
 }
 
-/* The first coordinate of a part, where `span` around zero is cut into `parts`. */
-static int32_t edge(int64_t part, int64_t parts, int64_t span) {
-    return (int32_t)((part * span + parts - 1) / parts - span / 2);
+/* The first coordinate of a part, where `span` around zero is halved `bits` times. */
+static int32_t edge(int64_t part, int bits, int64_t span) {
+    return (int32_t)(((part * span + (INT64_C(1) << bits) - 1) >> bits) - span / 2);
 }
 
 tv_region tv_quad_box(tv_quad cell) {
     int size = tv_quad_size(cell);
     uint32_t row = tv_quad_row(cell), column = tv_quad_column(cell);
-    int64_t rows = ROWS >> size, columns = columns_in_row(size, row);
+    int rows = ROW_BITS - size, columns = column_bits(size, row);
     return (tv_region){edge(column, columns, 2 * TV_HALF_TURN), edge(row, rows, TV_HALF_TURN),
                        edge(column + 1, columns, 2 * TV_HALF_TURN), edge(row + 1, rows, TV_HALF_TURN)};
 }

@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-#include "base/calendar.h"
 #include "base/interner.h"
+#include "base/parallel.h"
+#include "mech/partners/periods.h"
 #include "noise/sample.h"
 
 enum {
@@ -77,17 +78,10 @@ static tv_status count_in(census *c, tv_quad cell, int64_t weight) {
     return TV_OK;
 }
 
-static bool is_counted(tv_track track, size_t i) {
-    return !i ||
-           tv_floor_divide(track.time[i], counted_every) != tv_floor_divide(track.time[i - 1], counted_every);
-}
-
 /* Spreads the person over the moments at which they were seen, however often their device reports. */
 static tv_status count_person(census *c, tv_track track) {
-    int64_t moments = 0, done = 0;
-    for (size_t i = 0; i < track.count; i++) moments += is_counted(track, i);
-    for (size_t i = 0; i < track.count; i++) {
-        if (!is_counted(track, i)) continue;
+    int64_t moments = (int64_t)tv_count_periods(track, counted_every), done = 0;
+    for (size_t i = 0; i < track.count; i = tv_period_end(track, i, counted_every)) {
         int64_t weight = PERSON * (done + 1) / moments - PERSON * done / moments;
         done++;
         TV_TRY(count_in(c, tv_quad_at(track.position[i], 0), weight));
@@ -99,6 +93,31 @@ static tv_quad counted_cell(const census *c, size_t number) {
     tv_quad cell;
     memcpy(&cell, tv_interner_key(&c->numbers, number).bytes, sizeof cell);
     return cell;
+}
+
+typedef struct {
+    const tv_table *history;
+    census *parts; /* one for each worker */
+} counting;
+
+static tv_status count_people(void *data, size_t begin, size_t end, int worker) {
+    const counting *work = data;
+    for (size_t person = begin; person < end; person++)
+        TV_TRY(count_person(&work->parts[worker], tv_table_person(work->history, person)));
+    return TV_OK;
+}
+
+static tv_status take_census(tv_scope *scope, const tv_table *history, census *c) {
+    counting work = {history};
+    size_t workers = (size_t)scope->ctx->threads;
+    TV_ALLOC(scope, work.parts, workers);
+    for (size_t w = 0; w < workers; w++) work.parts[w].numbers = tv_interner_new(scope);
+    TV_TRY(tv_parallel(scope->ctx, history->person_count, 0, count_people, &work));
+    *c = work.parts[0];
+    for (const census *part = work.parts + 1; part < work.parts + workers; part++)
+        for (size_t i = 0; i < part->counts.count; i++)
+            TV_TRY(count_in(c, counted_cell(part, i), part->counts.items[i]));
+    return TV_OK;
 }
 
 /* In people; zero where it is below `fewest`. */
@@ -127,9 +146,8 @@ static tv_status add_tile_counts(surveyor *s, const census *c, tv_quad tile, con
 
 static tv_status add_history(surveyor *s, const tv_table *history, const uint8_t *key) {
     TV_SCOPE(scratch, s->scope->ctx);
-    census c = {tv_interner_new(scratch)};
-    for (size_t person = 0; person < history->person_count; person++)
-        TV_TRY(count_person(&c, tv_table_person(history, person)));
+    census c;
+    TV_TRY(take_census(scratch, history, &c));
     for (size_t i = 0, smallest = c.counts.count; i < smallest; i++) {
         tv_quad cell = counted_cell(&c, i);
         TV_TRY(count_in(&c, tv_quad_enlarged(cell, TV_LARGEST_SIZE), c.counts.items[i]));
