@@ -139,6 +139,24 @@ static void smoothing_keeps_a_rhythm_and_drops_noise(void **state) {
     assert_between(sqrt(error), 0, 5);
 }
 
+/* Among many series, noise alone makes a rhythm in some. That would empty a quiet district at times. */
+static void smoothing_invents_no_rhythm_among_many_series(void **state) {
+    TEST_SCOPE();
+    enum { SERIES = 20, LENGTH = 12, RUNS = 200 };
+    tv_rng rng = tv_rng_new(1, 0);
+    int swinging = 0;
+    for (int run = 0; run < RUNS; run++) {
+        double series[SERIES][LENGTH], swing = 0;
+        for (int s = 0; s < SERIES; s++)
+            for (int t = 0; t < LENGTH; t++) series[s][t] = tv_rng_normal(&rng);
+        assert_ok(tv_smooth(ctx, (double *)series, SERIES, LENGTH, 1));
+        for (int s = 0; s < SERIES; s++)
+            for (int t = 0; t < LENGTH; t++) swing = fmax(swing, fabs(series[s][t] - series[s][0]));
+        swinging += swing > 1;
+    }
+    assert_between(swinging, 0, 0.1 * RUNS);
+}
+
 static double plain_cost(const tv_clusters *clusters, const uint8_t *a, const uint8_t *b) {
     double cost = 0;
     for (size_t t = 0; t < clusters->timestamp_count; t++)
@@ -153,7 +171,7 @@ static double plain_cost(const tv_clusters *clusters, const uint8_t *a, const ui
 /* Where `brief`, routes are present at one or two timestamps, and listed in order of those. */
 static void check_nearest_routes(tv_scope *scope, bool brief) {
     tv_context *ctx = scope->ctx;
-    enum { LENGTH = 7, LISTED = 150, ASKED = 300 };
+    enum { LENGTH = 7, LISTED = 300, ASKED = 300 };
     tv_rng rng = tv_rng_new(1, 0);
     tv_clusters *clusters = test_array(scope, 1, sizeof *clusters);
     clusters->period_count = 1, clusters->timestamp_count = LENGTH, clusters->spread = 3000;
@@ -165,7 +183,7 @@ static void check_nearest_routes(tv_scope *scope, bool brief) {
         for (size_t t = 0; t < LENGTH; t++)
             routes[r][t] = tv_rng_below(&rng, 3) ? (uint8_t)tv_rng_below(&rng, 30) : TV_ABSENT;
     for (size_t r = 0; brief && r < LISTED + ASKED; r++) {
-        size_t start = r < LISTED ? r / 64 * 2 : r % LENGTH;
+        size_t start = r < LISTED ? r / 128 * 2 : r % LENGTH;
         memset(routes[r], TV_ABSENT, LENGTH);
         for (size_t t = start; t < TV_MIN(start + 1 + r % 2, LENGTH); t++)
             routes[r][t] = (uint8_t)(r < LISTED ? start + r % 2 : tv_rng_below(&rng, 30));
@@ -201,6 +219,7 @@ int main(void) {
         cmocka_unit_test(haar_is_exact_and_one_count_moves_l_plus_one),
         cmocka_unit_test(isotonic_regression_is_the_min_max_formula),
         cmocka_unit_test(smoothing_keeps_a_rhythm_and_drops_noise),
+        cmocka_unit_test(smoothing_invents_no_rhythm_among_many_series),
         cmocka_unit_test(the_nearest_route_is_the_nearest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

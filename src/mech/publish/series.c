@@ -1,38 +1,65 @@
 #include "mech/publish/series.h"
 
 #include <math.h>
+#include <string.h>
 
-/* Shrinks the cosine coefficients an octave at a time, each by how far it rises above the noise. */
-static void shrink_octaves(double *spectrum, size_t length, double variance) {
-    for (size_t begin = 1; begin < length; begin *= 2) {
-        size_t end = TV_MIN(2 * begin, length);
-        double count = (double)(end - begin), energy = 0;
-        for (size_t k = begin; k < end; k++) energy += spectrum[k] * spectrum[k];
-        double noise = (count + 3 * sqrt(2 * count)) * variance,
-               kept = energy > noise ? 1 - count * variance / energy : 0;
-        for (size_t k = begin; k < end; k++) spectrum[k] *= kept;
+/* The energy that `count` coefficients of pure noise pass less than once in `odds` times, in variances
+ * (Laurent and Massart 2000). The bound is loose, so small odds are enough. */
+static double energy_of_noise(double count, double odds) {
+    return count + 2 * sqrt(count * log(odds)) + 2 * log(odds);
+}
+
+typedef struct {
+    double *coefficients; /* of cosines, in deviations; series after series */
+    size_t count, length;
+} spectra;
+
+static double energy_in(const spectra *all, size_t series, size_t begin, size_t end) {
+    const double *own = all->coefficients + series * all->length;
+    double energy = 0;
+    for (size_t k = begin; k < end; k++) energy += own[k] * own[k];
+    return energy;
+}
+
+/* Shrinks one octave of each series by how far it rises above the noise. Many series give noise many tries,
+ * so a rhythm that the others do not share has a higher bar, and counts for little where it only just clears
+ * it.
+ */
+static void shrink_octave(const spectra *all, size_t begin, size_t end) {
+    double width = (double)(end - begin), others = (double)all->count - 1, total = 0;
+    for (size_t s = 0; s < all->count; s++) total += energy_in(all, s, begin, end);
+    for (size_t s = 0; s < all->count; s++) {
+        double energy = energy_in(all, s, begin, end);
+        bool shared = total - energy > energy_of_noise(width * others, 30);
+        double bar = energy_of_noise(width, shared ? 3 : 2 * (double)(all->count * begin));
+        double kept = energy > bar ? 1 - fmax(width / energy, shared ? 0 : pow(bar / energy, 2)) : 0;
+        for (size_t k = begin; k < end; k++) all->coefficients[s * all->length + k] *= kept;
     }
 }
 
 tv_status tv_smooth(tv_context *ctx, double *series, size_t count, size_t length, double deviation) {
     TV_SCOPE(scratch, ctx);
-    double *basis, *spectrum;
+    spectra all = {NULL, count, length};
+    double *basis;
     TV_ALLOC(scratch, basis, length * length);
-    TV_ALLOC(scratch, spectrum, length);
+    TV_ALLOC(scratch, all.coefficients, count * length);
     for (size_t k = 0; k < length; k++)
         for (size_t t = 0; t < length; t++)
             basis[k * length + t] = sqrt((k ? 2 : 1) / (double)length) *
                                     cos(M_PI * (double)k * ((double)t + 0.5) / (double)length);
-    for (double *values = series; values < series + count * length; values += length) {
+    for (size_t s = 0; s < count; s++)
         for (size_t k = 0; k < length; k++) {
-            spectrum[k] = 0;
-            for (size_t t = 0; t < length; t++) spectrum[k] += basis[k * length + t] * values[t];
+            double sum = 0;
+            for (size_t t = 0; t < length; t++) sum += basis[k * length + t] * series[s * length + t];
+            all.coefficients[s * length + k] = sum / deviation;
         }
-        shrink_octaves(spectrum, length, deviation * deviation);
-        for (size_t t = 0; t < length; t++) values[t] = 0;
-        for (size_t k = 0; k < length; k++)
-            for (size_t t = 0; t < length; t++) values[t] += basis[k * length + t] * spectrum[k];
-    }
+    for (size_t begin = 1; begin < length; begin *= 2) shrink_octave(&all, begin, TV_MIN(2 * begin, length));
+    memset(series, 0, count * length * sizeof *series);
+    for (size_t s = 0; s < count; s++)
+        for (size_t k = 0; k < length; k++) {
+            double amount = all.coefficients[s * length + k] * deviation;
+            for (size_t t = 0; t < length; t++) series[s * length + t] += amount * basis[k * length + t];
+        }
     return TV_OK;
 }
 
