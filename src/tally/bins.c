@@ -109,8 +109,9 @@ static tv_status keep_heaviest(const tv_bins *bins, const tv_statistic *statisti
     return TV_OK;
 }
 
-static tv_status drain_keys(tv_bins *bins, const tv_statistic *statistic, tv_norm norm, tv_scope *scratch,
-                            tv_sums *sums) {
+/* Kept out of line, or its set-up would slow every dense statistic. */
+__attribute__((noinline)) static tv_status drain_keys(tv_bins *bins, const tv_statistic *statistic,
+                                                      tv_norm norm, tv_scope *scratch, tv_sums *sums) {
     uint32_t only = 0;
     tv_bins kept = {
         .weight = bins->key_weights.items, .touched = &only, .touched_count = bins->key_weights.count};

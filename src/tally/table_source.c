@@ -38,7 +38,9 @@ static tv_status unit_at(const pass *work, size_t index, tv_scope *scratch, tv_u
         unit->first_trip = table->person_trips[index];
         unit->trip_count = table->person_trips[index + 1] - unit->first_trip;
     }
-    return work->query->tally->needs_track ? tv_table_timeline(scratch, table, index, &unit->track) : TV_OK;
+    unit->track = tv_table_person(table, index);
+    bool may_overlap = unit->trip_count > 1 && work->query->tally->needs_timeline;
+    return may_overlap ? tv_table_timeline(scratch, table, index, &unit->track) : TV_OK;
 }
 
 static tv_status sum_units(void *data, size_t begin, size_t end, int worker_number) {
@@ -52,9 +54,10 @@ static tv_status sum_units(void *data, size_t begin, size_t end, int worker_numb
         TV_TRY(unit_at(work, index, scratch, &unit));
         TV_TRY(query->tally->add(query->plan, &unit, worker->bins));
         for (size_t s = 0; s < query->statistic_count; s++)
-            TV_TRY(tv_bins_drain(&worker->bins[s], &query->statistics[s], work->norm, scratch,
-                                 &worker->sums[s]));
-        tv_scope_release(scratch);
+            if (!tv_bins_are_empty(&worker->bins[s]))
+                TV_TRY(tv_bins_drain(&worker->bins[s], &query->statistics[s], work->norm, scratch,
+                                     &worker->sums[s]));
+        if (scratch->newest) tv_scope_release(scratch);
     }
     for (size_t s = 0; s < query->statistic_count; s++) tv_bins_flush(&worker->bins[s], &worker->sums[s]);
     return TV_OK;

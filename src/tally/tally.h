@@ -3,11 +3,12 @@
 #pragma once
 
 #include "base/interner.h"
+#include "base/rng.h"
 #include "table/table.h"
 
 /* A person, or a trip under --unit trip. */
 typedef struct {
-    tv_track track; /* all of its points, with rising times; empty unless the tally asks for it */
+    tv_track track; /* all of its points; times are sure to rise only if the tally needs a timeline */
     const tv_table *table;
     size_t first_trip, trip_count; /* none where the table has no trips */
     tv_scope *scratch;             /* released after this unit */
@@ -15,6 +16,25 @@ typedef struct {
 
 static inline tv_track tv_unit_trip(const tv_unit *unit, size_t trip) {
     return tv_table_trip(unit->table, unit->first_trip + trip);
+}
+
+/* A generator that the track's first and last fix decide, so that every pass makes the same choices. */
+static inline tv_rng tv_rng_of_track(tv_track track, uint64_t stream) {
+    tv_position first = track.position[0], last = track.position[track.count - 1];
+    uint64_t lats = (uint64_t)(uint32_t)first.lat << 32 | (uint32_t)last.lat;
+    uint64_t lons = (uint64_t)(uint32_t)first.lon << 32 | (uint32_t)last.lon;
+    return (tv_rng){tv_mix(lats + stream) + tv_mix(~lons) + tv_mix(3 * (uint64_t)track.time[0])};
+}
+
+/* Which of `count` lots a track falls in, by its own fixes alone. Equal tracks share a lot. */
+static inline uint64_t tv_lot_of(tv_track track, uint64_t count) {
+    if (count <= 1 || !track.count) return 0;
+    tv_rng rng = tv_rng_of_track(track, 0);
+    return tv_rng_below(&rng, count);
+}
+/* A smaller sample lies within a larger one. Sampling only saves time, and no privacy is claimed for it. */
+static inline bool tv_is_one_in(uint64_t count, tv_track track) {
+    return tv_lot_of(track, count) == 0;
 }
 
 /* One unit's weights in one statistic. They may be negative. */
@@ -54,6 +74,12 @@ static inline void tv_add_held(tv_bins *bins, size_t cell, double weight) {
 /* Adds a positive weight to a key of a sparse statistic. */
 tv_status tv_add_key(tv_bins *bins, const void *key, double weight);
 
+/* Replaces each weight of a dense statistic with its root, so that brief visits count too. */
+static inline void tv_take_roots(tv_bins *bins) {
+    for (size_t i = 0; i < bins->touched_count; i++)
+        bins->weight[bins->touched[i]] = sqrt(bins->weight[bins->touched[i]]);
+}
+
 typedef enum { TV_L1, TV_L2 } tv_norm;
 /* Of what the unit has added to a dense statistic so far; for a histogram from which to choose a bound. */
 double tv_bins_norm(const tv_bins *bins, tv_norm norm);
@@ -63,5 +89,5 @@ double tv_bins_norm(const tv_bins *bins, tv_norm norm);
 typedef struct {
     const char *name;
     tv_status (*add)(const void *plan, const tv_unit *unit, tv_bins *bins);
-    bool needs_track;
+    bool needs_timeline;
 } tv_tally;

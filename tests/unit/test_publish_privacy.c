@@ -158,12 +158,46 @@ static void the_loss_bound_catches_the_base_method_and_exact_figures(void **stat
     assert_between(loss_of(scope, EXACT_FIGURES, metres_from_remote, 150), 1.2, INFINITY);
 }
 
+/* So many people that the habits may ask a sample. They live in equal numbers in a row of towns. */
+static void check_large_crowd(tv_context *ctx, double scatter_e7) {
+    enum { TOWNS = 16, EACH = 30000, TOWN_E7 = 150000 };
+    TV_SCOPE(scope, ctx);
+    size_t rows = (size_t)TOWNS * EACH * TIMESTAMPS;
+    tv_table table = {.point_count = rows, .person_count = (size_t)TOWNS * EACH};
+    table.time = test_array(scope, rows, sizeof *table.time);
+    table.position = test_array(scope, rows, sizeof *table.position);
+    table.person_start = test_array(scope, table.person_count + 1, sizeof *table.person_start);
+    tv_rng rng = tv_rng_new(1, 0);
+    for (size_t i = 0; i < rows; i++) {
+        tv_position home = {HOME.lat, HOME.lon + (int32_t)(i / TIMESTAMPS % TOWNS) * TOWN_E7};
+        table.time[i] = (int64_t)(8 + i % TIMESTAMPS) * TV_HOUR;
+        table.position[i] = i % TIMESTAMPS ? table.position[i - 1] : near(home, scatter_e7, &rng);
+        table.person_start[i / TIMESTAMPS + 1] = i + 1;
+    }
+    tv_publication publication;
+    assert_ok(publish(scope, tv_table_source(&table), (tv_privacy){1}, &SETTINGS, &publication));
+    double in_town[TOWNS] = {0};
+    for (const tv_published_route *r = publication.routes; r < publication.routes + publication.route_count;
+         r++) {
+        long nearest = lround(((double)r->positions[0].lon - HOME.lon) / TOWN_E7);
+        in_town[TV_CLAMP(nearest, 0, TOWNS - 1)] += (double)r->count;
+    }
+    for (size_t t = 0; t < TOWNS; t++) assert_near(in_town[t], EACH, 0.1 * EACH);
+}
+
+static void a_sample_loses_no_town_even_where_tracks_are_equal(void **state) {
+    TEST_SCOPE();
+    check_large_crowd(ctx, 10000);
+    check_large_crowd(ctx, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_person_moves_no_sum_past_its_bound),
         cmocka_unit_test(sensitivity_catches_half_the_noise_and_no_cap),
         cmocka_unit_test(the_loss_is_within_epsilon),
         cmocka_unit_test(the_loss_bound_catches_the_base_method_and_exact_figures),
+        cmocka_unit_test(a_sample_loses_no_town_even_where_tracks_are_equal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

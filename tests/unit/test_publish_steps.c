@@ -192,7 +192,7 @@ static void check_nearest_routes(tv_scope *scope, bool brief) {
     assert_ok(tv_route_finder_new(scope, clusters, (tv_routes){LISTED, (uint8_t *)routes}, &finder));
     for (size_t asked = 0; asked < LISTED + ASKED; asked++) {
         tv_day day;
-        float gaps[LISTED];
+        float gaps[TV_MOST_ROUTES];
         tv_day_of_route(clusters, routes[asked], &day);
         tv_route_gaps(finder, &day, gaps);
         double found = plain_cost(clusters, routes[asked], routes[tv_nearest_route(finder, &day)]);

@@ -1,6 +1,5 @@
 #include "mech/flows/tallies.h"
 
-#include "base/rng.h"
 #include "base/sort.h"
 #include "geo/zone_index.h"
 
@@ -21,12 +20,7 @@ static inline bool journey_of(const tv_flows_plan *plan, const tv_unit *unit, si
 }
 
 static bool is_asked(const tv_flows_plan *plan, const tv_unit *unit) {
-    if (plan->one_in == 1 || !unit->trip_count) return true;
-    tv_track trip = tv_unit_trip(unit, 0);
-    uint64_t ends =
-        (uint64_t)(uint32_t)trip.position[0].lat << 32 | (uint32_t)trip.position[trip.count - 1].lon;
-    tv_rng hash = tv_rng_new(ends, (uint64_t)trip.time[0]);
-    return tv_rng_below(&hash, plan->one_in) == 0;
+    return plan->one_in == 1 || !unit->trip_count || tv_is_one_in(plan->one_in, tv_unit_trip(unit, 0));
 }
 
 static uint32_t period_of(const tv_flows_plan *plan, journey j) {

@@ -28,6 +28,14 @@ static void weigh(tv_clusters *clusters, const tv_density *density) {
         clusters->weight[c] = fmax(clusters->weight[c] / total, 1e-9);
 }
 
+/* Orders the centres so that each is followed by the nearest of those left. */
+static void chain(tv_xy *centres, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        tv_xy *next = &centres[i + nearest_of(centres + i, count - i, centres[i - 1])], moved = centres[i];
+        centres[i] = *next, *next = moved;
+    }
+}
+
 /* Also numbers the clusters district by district, so that routes with a near prefix are near in the list. */
 static tv_status find_districts(tv_context *ctx, tv_clusters *clusters) {
     tv_weighted_point points[TV_MOST_CLUSTERS] = {0};
@@ -36,6 +44,7 @@ static tv_status find_districts(tv_context *ctx, tv_clusters *clusters) {
     for (size_t c = 0; c < clusters->count; c++)
         points[c] = (tv_weighted_point){clusters->pooled[c], clusters->weight[c]};
     TV_TRY(tv_kmeans(ctx, points, clusters->count, 0, centres, &clusters->district_count));
+    chain(centres, clusters->district_count);
     for (size_t c = 0; c < clusters->count; c++)
         district[c] = nearest_of(centres, clusters->district_count, points[c].at);
     for (size_t d = 0; d < clusters->district_count; d++)

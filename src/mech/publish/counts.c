@@ -38,7 +38,7 @@ static tv_status add_unit(const void *plan, const tv_unit *unit, tv_bins *bins) 
     return tv_tally_days(plan, unit, add_day, bins, STATISTICS);
 }
 
-const tv_tally tv_publish_counts_tally = {"publish counts", add_unit, .needs_track = true};
+const tv_tally tv_publish_counts_tally = {"publish counts", add_unit, .needs_timeline = true};
 
 static double share_of_each(const tv_study *study) {
     return tv_session_share_left(study->session) * (1 - HAAR_PART - NEARNESS_PART);

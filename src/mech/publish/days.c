@@ -1,6 +1,5 @@
 #include "mech/publish/days.h"
 
-#include "base/rng.h"
 #include "geo/nearby.h"
 
 static const int64_t LONGEST_HOLD = 3 * TV_DAY;
@@ -99,17 +98,6 @@ static bool find_day(const tv_day_rules *rules, tv_track track, int64_t date, in
     return false;
 }
 
-static uint64_t hash_of(tv_track track, size_t fix) {
-    tv_position at = track.position[fix];
-    return tv_mix((uint64_t)track.time[fix]) ^ ((uint64_t)(uint32_t)at.lat << 32 | (uint32_t)at.lon);
-}
-
-bool tv_is_one_in(uint64_t count, tv_track track) {
-    if (count <= 1 || !track.count) return true;
-    tv_rng rng = tv_rng_new(hash_of(track, track.count - 1), hash_of(track, 0));
-    return tv_rng_below(&rng, count) == 0;
-}
-
 static void divide(tv_bins *bins, double divisor) {
     for (size_t i = 0; i < bins->touched_count; i++) bins->weight[bins->touched[i]] /= divisor;
     for (size_t i = 0; i < bins->key_weights.count; i++) bins->key_weights.items[i] /= divisor;
@@ -120,7 +108,7 @@ tv_status tv_tally_days(const void *plan, const tv_unit *unit, tv_day_tally add,
     const tv_day_rules *rules = plan;
     tv_track track = unit->track;
     tv_day day;
-    if (!track.count) return TV_OK;
+    if (!track.count || !tv_is_one_in(rules->one_in, track)) return TV_OK;
     bool typical = rules->times.typical;
     int64_t first = typical ? date_of(rules, track.time[0]) : 0;
     int64_t dates = typical ? date_of(rules, track.time[track.count - 1]) - first + 1 : 1;
@@ -132,7 +120,7 @@ tv_status tv_tally_days(const void *plan, const tv_unit *unit, tv_day_tally add,
     /* One day from each equal part of the unit's span. Its own first and last fix pick which, so that every
      * pass sees the same days and no weekday is favoured. */
     int64_t parts = TV_MIN(dates, (int64_t)rules->most_days), kept = 0;
-    tv_rng rng = tv_rng_new(hash_of(track, 0), hash_of(track, track.count - 1));
+    tv_rng rng = tv_rng_of_track(track, 1);
     for (int64_t part = 0; part < parts; part++) {
         int64_t begin = first + dates * part / parts, end = first + dates * (part + 1) / parts;
         int64_t pick = begin + (int64_t)tv_rng_below(&rng, (uint64_t)(end - begin));

@@ -23,6 +23,7 @@ typedef struct {
     tv_region region;
     tv_plane plane;
     tv_zone zone;
+    uint64_t one_in; /* of the units are tallied; 0 is all too */
 } tv_day_rules;
 
 typedef struct {
@@ -35,9 +36,6 @@ typedef struct {
     size_t count;
     tv_sighting at[TV_MOST_TIMESTAMPS];
 } tv_day;
-
-/* Whether a unit is in a sample of one in `count`, by its own fixes alone. No privacy is claimed for that. */
-bool tv_is_one_in(uint64_t count, tv_track track);
 
 typedef tv_status (*tv_day_tally)(const void *plan, const tv_day *day, tv_bins *bins);
 

@@ -50,12 +50,11 @@ static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
 /* A cell weighs the root of a unit's time in it, so that places which many visit briefly are found too. */
 static tv_status add_unit(const void *plan, const tv_unit *unit, tv_bins *bins) {
     TV_TRY(tv_tally_days(plan, unit, add_day, bins, 0));
-    for (size_t i = 0; i < bins->touched_count; i++)
-        bins->weight[bins->touched[i]] = sqrt(bins->weight[bins->touched[i]]);
+    tv_take_roots(bins);
     return TV_OK;
 }
 
-const tv_tally tv_publish_grid_tally = {"publish grid", add_unit, .needs_track = true};
+const tv_tally tv_publish_grid_tally = {"publish grid", add_unit, .needs_timeline = true};
 
 typedef struct {
     tv_xy size;
@@ -171,6 +170,7 @@ static tv_status measure_level(tree *grid, const tv_study *study, double part, s
     TV_TRY(tv_measure(grid->scope, study->session,
                       &(tv_query){&tv_publish_grid_tally, plan.bytes, plan.size, &statistic, 1},
                       &grid->newest));
+    tv_scale_up(&grid->newest, study->rules.one_in);
     double total = 0;
     for (size_t i = 0; i < grid->newest.count; i++) total += grid->newest.values[i];
     grid->scale = expected > 0 && total > expected && tv_is_gaussian(study) ? expected / total : 1;

@@ -8,6 +8,9 @@ static const double PARTS[STATISTICS] = {
     [DRIFT] = 0.03,  [SWAY] = 0.09,     [KINDS] = 0.06,   [TAKEN] = 0.04};
 /* Each distinct route is held until the noise is drawn, so past this many bytes a sample has to do. */
 static const double MOST_ROUTE_BYTES = 64e6, BYTES_BESIDE_A_ROUTE = 32;
+/* From here on, districts are as many as they get.
+ */
+static const double AMPLE_STRENGTH = TV_MOST_DISTRICTS * TV_MOST_DISTRICTS / 4.0;
 
 typedef struct {
     tv_day_rules rules;
@@ -66,7 +69,7 @@ static tv_status add_unit(const void *data, const tv_unit *unit, tv_bins *bins) 
     return tv_tally_days(plan, unit, with_route ? add_day_and_route : add_day, bins, TAKEN + with_route);
 }
 
-const tv_tally tv_publish_habits_tally = {"publish habits", add_unit, .needs_track = true};
+const tv_tally tv_publish_habits_tally = {"publish habits", add_unit, .needs_timeline = true};
 
 /* The norm of `amount` entries that each lie in a cell of their own. */
 static double apart(const tv_study *study, double amount) {
@@ -78,13 +81,23 @@ static double scattered(const tv_study *study, double amount) {
     return tv_is_gaussian(study) ? pow(amount, 0.75) : amount;
 }
 
-void tv_habits_resolution(const tv_study *study, size_t *clusters, size_t *districts) {
+/* How many deviations of noise in one district's presence all who are present at a timestamp make. */
+static double strength_of_presence(const tv_study *study) {
     const tv_census *census = &study->census;
     double present = census->people * census->mean_present / (double)study->rules.times.count;
-    double noise = tv_study_deviation(study, PARTS[PRESENCE]) * apart(study, census->most_present);
+    return present / (tv_study_deviation(study, PARTS[PRESENCE]) * apart(study, census->most_present));
+}
+
+uint64_t tv_habits_one_in(const tv_study *study) {
+    double worth = study->census.independent * fmin(tv_session_privacy(study->session).epsilon, 1);
+    return (uint64_t)fmax(1, fmin(worth / TV_AMPLE_PEOPLE, strength_of_presence(study) / AMPLE_STRENGTH));
+}
+
+void tv_habits_resolution(const tv_study *study, size_t *clusters, size_t *districts) {
+    const tv_census *census = &study->census;
     *clusters =
         (size_t)fmin(3.2 * sqrt(census->people / tv_study_deviation(study, PARTS[VISITS])), TV_MOST_CLUSTERS);
-    *districts = (size_t)TV_CLAMP(2 * sqrt(present / noise), 4, TV_MOST_DISTRICTS);
+    *districts = (size_t)TV_CLAMP(2 * sqrt(strength_of_presence(study)), 4, TV_MOST_DISTRICTS);
 }
 
 tv_status tv_measure_habits(const tv_study *study, const tv_clusters *clusters, tv_habits *habits) {
@@ -115,11 +128,13 @@ tv_status tv_measure_habits(const tv_study *study, const tv_clusters *clusters, 
     plan->lists_routes = isfinite(tv_session_threshold(study->session, &statistics[TAKEN]));
     double days = study->census.people * (double)study->rules.most_days;
     plan->one_in = (uint64_t)ceil(days * ((double)timestamps + BYTES_BESIDE_A_ROUTE) / MOST_ROUTE_BYTES);
+    plan->one_in = TV_MAX(plan->one_in, study->rules.one_in);
     tv_noisy noisy[STATISTICS] = {0};
     tv_query query = {&tv_publish_habits_tally, plan, sizeof *plan, statistics, TAKEN + plan->lists_routes};
     TV_TRY(tv_measure(study->scope, study->session, &query, noisy));
     for (size_t b = 0; b < TV_BANDS; b++) noisy[BANDS].values[b] /= plan->stress[b];
-    for (size_t r = 0; r < noisy[TAKEN].count; r++) noisy[TAKEN].values[r] *= (double)plan->one_in;
+    for (size_t s = 0; s < STATISTICS; s++)
+        tv_scale_up(&noisy[s], s == TAKEN ? plan->one_in : study->rules.one_in);
     *habits = (tv_habits){noisy[VISITS], noisy[PRESENCE], noisy[ACTIONS], noisy[BANDS], noisy[LINKS],
                           noisy[DRIFT],  noisy[SWAY],     noisy[KINDS],   noisy[TAKEN]};
     return TV_OK;

@@ -40,6 +40,8 @@ typedef struct {
     tv_noisy taken;              /* the routes that cleared the threshold; none at delta 0 */
 } tv_habits;
 
+/* Where people are very many, one in so many is enough for the grid and the habits. */
+uint64_t tv_habits_one_in(const tv_study *study);
 /* Chooses the numbers of clusters and districts that the habits will be able to tell apart. */
 void tv_habits_resolution(const tv_study *study, size_t *clusters, size_t *districts);
 tv_status tv_measure_habits(const tv_study *study, const tv_clusters *clusters, tv_habits *habits);

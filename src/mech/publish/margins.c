@@ -1,5 +1,7 @@
 #include "mech/publish/margins.h"
 
+#include "base/parallel.h"
+
 /* The margins in order: these, then presence by timestamp and district, then by timestamp and cluster. */
 enum {
     PEOPLE,
@@ -11,6 +13,7 @@ enum {
     VISITS = BANDS + TV_BANDS,
     PRESENCE = VISITS + TV_MOST_CLUSTERS
 };
+_Static_assert((int)VISITS == (int)TV_BROAD_MARGINS, "the broad margins come first");
 
 /* How closely each kind is held, in its own deviations. The few broad ones are held tightly, since errors of
  * the model and of nearest counts add up in them. */
@@ -43,7 +46,6 @@ tv_status tv_margins_new(tv_scope *scope, const tv_model *model, tv_margins *mar
     *margins = (tv_margins){clusters, PRESENCE + timestamps * (clusters->district_count + clusters->count)};
     TV_ALLOC(scope, margins->shortfall, margins->count);
     TV_ALLOC(scope, margins->precision, margins->count);
-    TV_ALLOC(scope, margins->scratch, margins->count);
     set(margins, PEOPLE, model->census.people, model->census.deviation * PEOPLE_SLACK);
     set(margins, COMPLETE, model->census.complete, model->census.deviation);
     for (size_t i = 0; i < TV_LAGS; i++)
@@ -67,48 +69,83 @@ tv_status tv_margins_new(tv_scope *scope, const tv_model *model, tv_margins *mar
     return TV_OK;
 }
 
-static void note(const tv_margins *margins, tv_footprint *print, size_t margin, double amount) {
-    if (amount && !margins->scratch[margin]) print->terms[print->count++].margin = (uint32_t)margin;
-    margins->scratch[margin] += (float)amount;
-}
-
-static void trace(const tv_margins *margins, const uint8_t *route, tv_footprint *print) {
-    const tv_clusters *clusters = margins->clusters;
-    note(margins, print, PEOPLE, 1);
-    if (!memchr(route, TV_ABSENT, clusters->timestamp_count)) note(margins, print, COMPLETE, 1);
-    for (size_t t = 0; t < clusters->timestamp_count; t++) {
-        if (route[t] == TV_ABSENT) continue;
-        note(margins, print, VISITS + route[t], 1);
-        note(margins, print, district_margin(clusters, t, route[t]), 1);
-        note(margins, print, cluster_margin(clusters, t, route[t]), 1);
-        if (t && route[t - 1] != TV_ABSENT && route[t - 1] != route[t])
-            note(margins, print, BANDS + clusters->band[route[t - 1]][route[t]], 1);
-    }
+static void trace_shape(const tv_clusters *clusters, const uint8_t *route, float *broad) {
     tv_day day;
     tv_day_of_route(clusters, route, &day);
     tv_day_shape shape = tv_day_shape_of(clusters, &day);
-    for (size_t i = 0; i < TV_LAGS; i++) note(margins, print, DRIFT + i, shape.drift[i]);
-    for (size_t i = 0; i < TV_SWAYS; i++) note(margins, print, SWAY + i, shape.sway[i]);
-    for (size_t i = 0; i < TV_KINDS; i++) note(margins, print, KINDS + i, shape.kind[i]);
-    for (struct tv_term *term = print->terms; term < print->terms + print->count; term++) {
-        term->amount = margins->scratch[term->margin];
-        margins->scratch[term->margin] = 0;
-        print->stiffness += margins->precision[term->margin] * term->amount * term->amount;
+    broad[PEOPLE] = 1;
+    broad[COMPLETE] = day.count == clusters->timestamp_count;
+    for (size_t i = 0; i < TV_LAGS; i++) broad[DRIFT + i] = (float)shape.drift[i];
+    for (size_t i = 0; i < TV_SWAYS; i++) broad[SWAY + i] = (float)shape.sway[i];
+    for (size_t i = 0; i < TV_KINDS; i++) broad[KINDS + i] = (float)shape.kind[i];
+}
+
+static void trace_places(const tv_clusters *clusters, const uint8_t *route, tv_footprint *print) {
+    struct tv_term *next = print->terms, *visits[TV_MOST_CLUSTERS] = {0};
+    for (size_t t = 0; t < clusters->timestamp_count; t++) {
+        uint8_t cluster = route[t];
+        if (cluster == TV_ABSENT) continue;
+        if (!visits[cluster]) *(visits[cluster] = next++) = (struct tv_term){VISITS + cluster};
+        visits[cluster]->amount++;
+        *next++ = (struct tv_term){(uint32_t)district_margin(clusters, t, cluster), 1};
+        *next++ = (struct tv_term){(uint32_t)cluster_margin(clusters, t, cluster), 1};
+        if (t && route[t - 1] != TV_ABSENT && route[t - 1] != cluster)
+            print->broad[BANDS + clusters->band[route[t - 1]][cluster]]++;
     }
+    print->count = (size_t)(next - print->terms);
+}
+
+typedef struct {
+    const tv_margins *margins;
+    tv_routes routes;
+    tv_footprint *prints;
+} tracing;
+
+static tv_status trace_routes(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const tracing *work = data;
+    const tv_clusters *clusters = work->margins->clusters;
+    const double *precision = work->margins->precision;
+    for (size_t r = begin; r < end; r++) {
+        tv_footprint *print = &work->prints[r];
+        const uint8_t *route = work->routes.clusters + r * clusters->timestamp_count;
+        trace_shape(clusters, route, print->broad);
+        trace_places(clusters, route, print);
+        double stiffness = 0;
+        for (size_t i = 0; i < TV_BROAD_MARGINS; i++) stiffness += precision[i] * tv_square(print->broad[i]);
+        for (const struct tv_term *term = print->terms; term < print->terms + print->count; term++)
+            stiffness += precision[term->margin] * tv_square(term->amount);
+        print->stiffness = stiffness;
+    }
+    return TV_OK;
 }
 
 tv_status tv_footprints_new(tv_scope *scope, const tv_margins *margins, tv_routes routes,
                             tv_footprint **prints) {
-    size_t timestamps = margins->clusters->timestamp_count;
+    size_t timestamps = margins->clusters->timestamp_count,
+           room = 2 * timestamps + TV_MIN(timestamps, TV_MOST_CLUSTERS);
     struct tv_term *terms;
     TV_ALLOC(scope, *prints, routes.count);
-    TV_ALLOC(scope, terms, routes.count * (BANDS + 2 * timestamps + TV_MIN(2 * timestamps, PRESENCE)));
-    for (size_t r = 0; r < routes.count; r++) {
-        (*prints)[r].terms = terms;
-        trace(margins, routes.clusters + r * timestamps, &(*prints)[r]);
-        terms += (*prints)[r].count;
-    }
-    return TV_OK;
+    TV_ALLOC(scope, terms, routes.count * room);
+    for (size_t r = 0; r < routes.count; r++) (*prints)[r].terms = terms + r * room;
+    return tv_parallel(scope->ctx, routes.count, 0, trace_routes, &(tracing){margins, routes, *prints});
+}
+
+TV_VECTORISED void tv_margins_add(tv_margins *margins, const tv_footprint *print, double people) {
+    double *shortfall = margins->shortfall;
+    for (size_t i = 0; i < TV_BROAD_MARGINS; i++) shortfall[i] -= people * print->broad[i];
+    for (const struct tv_term *term = print->terms; term < print->terms + print->count; term++)
+        shortfall[term->margin] -= people * term->amount;
+}
+
+TV_VECTORISED double tv_margins_demand(const tv_margins *margins, const tv_footprint *print) {
+    const double *precision = margins->precision, *shortfall = margins->shortfall;
+    double broad = 0, narrow = 0;
+#pragma omp simd reduction(+ : broad)
+    for (size_t i = 0; i < TV_BROAD_MARGINS; i++) broad += print->broad[i] * precision[i] * shortfall[i];
+    for (const struct tv_term *term = print->terms; term < print->terms + print->count; term++)
+        narrow += term->amount * precision[term->margin] * shortfall[term->margin];
+    return broad + narrow;
 }
 
 double tv_margins_step(tv_margins *margins, const tv_footprint *print, tv_belief *belief, double demand,

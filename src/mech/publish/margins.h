@@ -9,11 +9,14 @@ typedef struct {
     size_t count;
     double *shortfall; /* the noisy sum, less what has been added */
     double *precision; /* one over its variance */
-    float *scratch;
 } tv_margins;
+
+/* The first margins are broad ones, of which a route adds to many. */
+enum { TV_BROAD_MARGINS = 2 + TV_LAGS + TV_SWAYS + TV_KINDS + TV_BANDS };
 
 /* What one person on a route adds to the margins. */
 typedef struct {
+    float broad[TV_BROAD_MARGINS];
     size_t count;
     struct tv_term {
         uint32_t margin;
@@ -27,18 +30,9 @@ tv_status tv_margins_new(tv_scope *scope, const tv_model *model, tv_margins *mar
 tv_status tv_footprints_new(tv_scope *scope, const tv_margins *margins, tv_routes routes,
                             tv_footprint **prints);
 
-static inline void tv_margins_add(tv_margins *margins, const tv_footprint *print, double people) {
-    for (size_t i = 0; i < print->count; i++)
-        margins->shortfall[print->terms[i].margin] -= people * print->terms[i].amount;
-}
-
+void tv_margins_add(tv_margins *margins, const tv_footprint *print, double people);
 /* Adding n people changes the weighted squared error by n * (n * stiffness - 2 * demand). */
-static inline double tv_margins_demand(const tv_margins *margins, const tv_footprint *print) {
-    double demand = 0;
-    for (const struct tv_term *term = print->terms; term < print->terms + print->count; term++)
-        demand += term->amount * margins->precision[term->margin] * margins->shortfall[term->margin];
-    return demand;
-}
+double tv_margins_demand(const tv_margins *margins, const tv_footprint *print);
 
 /* What is known of the people on one route. */
 typedef struct {

@@ -19,6 +19,7 @@ static void set_rules(tv_study *study, const tv_publish_settings *settings) {
                        : settings->most_days
                            ? settings->most_days
                            : (size_t)TV_CLAMP(round(ENOUGH_DAYS / study->location.units), 1, MOST_DAYS);
+    rules->one_in = 1;
     rules->region = study->location.region;
     rules->plane = tv_region_plane(&rules->region);
     if (settings->zone) rules->zone = *settings->zone;
@@ -92,6 +93,7 @@ tv_status tv_publish(tv_scope *scope, tv_session *session, const tv_publish_sett
     set_rules(study, settings);
     TV_TRY(tv_take_census(study));
     TV_TRY(choose_noise(study));
+    study->rules.one_in = tv_habits_one_in(study);
     TV_TRY(find_clusters(study, clusters));
 
     tv_habits habits;
@@ -103,6 +105,7 @@ tv_status tv_publish(tv_scope *scope, tv_session *session, const tv_publish_sett
     tv_noisy_counts noisy;
     tv_route_count *counts;
     TV_ALLOC(scratch, counts, list.routes.count);
+    study->rules.one_in = 1;
     TV_TRY(tv_measure_counts(study, clusters, list.routes, &noisy));
     revise_census(&model->census, &noisy);
     TV_TRY(tv_settle_counts(scope->ctx, model, &list, &noisy, counts));

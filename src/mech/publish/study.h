@@ -9,7 +9,12 @@ typedef struct {
     double complete;                 /* those present at all; equal to `people` where no absence stands out */
     double mean_present;             /* timestamps in a day */
     double most_present, most_moves; /* what few days exceed */
+    /* For sampling, the people are worth this many who differ; 0 where they are too few to ask. */
+    double independent;
 } tv_census;
+
+/* With this many, the model's form is its main error, and a larger sample tells it no more. */
+enum { TV_AMPLE_PEOPLE = 150000 };
 
 typedef struct {
     tv_scope *scope;
@@ -32,9 +37,14 @@ static inline void tv_revise(double *value, double *deviation, double other, dou
 static inline bool tv_is_gaussian(const tv_study *study) {
     return tv_session_norm(study->session) == TV_L2;
 }
-/* The noise that a part of the budget buys for a bound of 1. */
+/* The noise that a part of the budget buys for a bound of 1, in people. */
 static inline double tv_study_deviation(const tv_study *study, double part) {
-    return tv_session_deviation(study->session, part * study->budget);
+    return tv_session_deviation(study->session, part * study->budget) * (double)study->rules.one_in;
+}
+/* Restates what a sample of the units answered as if all had. */
+static inline void tv_scale_up(tv_noisy *noisy, uint64_t one_in) {
+    for (size_t i = 0; i < noisy->count; i++) noisy->values[i] *= (double)one_in;
+    noisy->deviation *= (double)one_in;
 }
 static inline bool tv_has_absences(const tv_census *census) {
     return census->complete < census->people;
