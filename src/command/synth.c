@@ -1,5 +1,7 @@
 #include "mech/synth/synth.h"
+#include "base/parallel.h"
 #include "command/command.h"
+#include "geo/nearby.h"
 #include "release/receipt.h"
 #include "report/report.h"
 
@@ -19,12 +21,25 @@ static const tv_option options[] = {
     {0},
 };
 
+typedef struct {
+    const size_t *trip_start;
+    int64_t *numbers; /* for each point */
+} numbering;
+
+static tv_status number_points(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const numbering *work = data;
+    for (size_t trip = begin; trip < end; trip++)
+        for (size_t i = work->trip_start[trip], last = work->trip_start[trip + 1]; i < last; i++)
+            work->numbers[i] = (int64_t)trip + 1;
+    return TV_OK;
+}
+
 static tv_status add_sheets(tv_result *result, const tv_table *trips) {
     int64_t *number;
     TV_ALLOC(result->scope, number, trips->point_count);
-    for (size_t trip = 0; trip < trips->trip_count; trip++)
-        for (size_t i = trips->trip_start[trip]; i < trips->trip_start[trip + 1]; i++)
-            number[i] = (int64_t)trip + 1;
+    TV_TRY(tv_parallel(result->scope->ctx, trips->trip_count, 0, number_points,
+                       &(numbering){trips->trip_start, number}));
     tv_sheet sheet =
         TV_SHEET(trips->point_count, {"trip", TV_COLUMN_INTEGER, number, .per_line = true},
                  {"time", TV_COLUMN_TIME, trips->time}, {"", TV_COLUMN_POSITION, trips->position});
@@ -67,7 +82,8 @@ static tv_status make_page_data(const tv_request *request, const tv_table *trips
         tv_track trip = tv_table_trip(trips, t);
         int64_t start = tv_to_local(&request->read.zone, trip.time[0]);
         double metres = 0;
-        for (size_t i = 1; i < trip.count; i++) metres += tv_distance(trip.position[i - 1], trip.position[i]);
+        for (size_t i = 1; i < trip.count; i++)
+            metres += sqrt(tv_squared_distance(trip.position[i - 1], trip.position[i]));
         TV_JSON_PUSH(
             ctx, json_object_get(*data, "hours"),
             json_integer(tv_time_of_day(start) / TV_HOUR + (tv_weekday_of(start) >= SATURDAY ? HOURS : 0)));

@@ -1,7 +1,7 @@
 #include "geo/sphere.h"
 
 tv_position tv_position_of_degrees(double lat, double lon) {
-    return (tv_position){(int32_t)lrint(fmax(-90, fmin(90, lat)) * TV_E7),
+    return (tv_position){(int32_t)lrint((fabs(lat) <= 90 ? lat : copysign(90, lat)) * TV_E7),
                          (int32_t)lrint((fabs(lon) <= 180 ? lon : remainder(lon, 360)) * TV_E7)};
 }
 

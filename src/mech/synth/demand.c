@@ -1,5 +1,6 @@
 #include "mech/synth/demand.h"
 
+#include "base/parallel.h"
 #include "mech/synth/scatter.h"
 
 enum { ZONES = 512, BALANCING_ROUNDS = 8, RANK_STEPS = 64 };
@@ -58,24 +59,29 @@ static tv_status find_zones(tv_scope *scope, model *work) {
     return TV_OK;
 }
 
-static void start_gravity(model *work) {
-    size_t count = work->zones.count;
-    tv_ruler ruler = work->evidence->plan.scales.span;
-    for (size_t i = 0; i < count * count; i++) {
-        const zone *from = &work->zones.items[i / count], *to = &work->zones.items[i % count];
-        double metres =
-            sqrt(tv_xy_squared_distance(from->centre, to->centre) + 0.8 * (from->variance + to->variance));
-        work->rank[i] = (uint8_t)fmin(tv_ruler_rank(ruler, metres) * RANK_STEPS, RANK_STEPS - 1);
-        work->flow[i] =
-            from->mass[0] * to->mass[1] * pow(1 + metres / work->evidence->plan.scales.length.median, -DECAY);
-    }
+static tv_status start_gravity(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const model *work = data;
+    const tv_scales *scales = &work->evidence->plan.scales;
+    const zone *zones = work->zones.items;
+    size_t pair = begin * work->zones.count;
+    for (const zone *from = zones + begin; from < zones + end; from++)
+        for (const zone *to = zones; to < zones + work->zones.count; to++, pair++) {
+            double metres = sqrt(tv_xy_squared_distance(from->centre, to->centre) +
+                                 0.8 * (from->variance + to->variance));
+            work->rank[pair] = (uint8_t)tv_class_of(scales->span, metres, RANK_STEPS);
+            work->flow[pair] = from->mass[0] * to->mass[1] *
+                               powf((float)(1 + metres / scales->length.median), (float)-DECAY);
+        }
+    return TV_OK;
 }
 
-static void match_ends(model *work) {
+TV_VECTORISED static void match_ends(model *work) {
     size_t count = work->zones.count;
     double arriving[2 * ZONES] = {0};
     for (size_t from = 0; from < count; from++) {
         double leaving = 1e-300, *row = work->flow + from * count;
+#pragma omp simd reduction(+ : leaving)
         for (size_t to = 0; to < count; to++) leaving += row[to];
         double factor = TV_TRIP_ENDS * work->zones.items[from].mass[0] / leaving;
         for (size_t to = 0; to < count; to++) arriving[to] += row[to] *= factor;
@@ -135,10 +141,12 @@ static void find_likeness(const model *work, size_t side, double reach, double *
 }
 
 /* Blurs the rows of a square table, and writes them as columns. */
-static void blur_and_turn(const double *table, const double *likeness, size_t side, double *turned) {
+TV_VECTORISED static void blur_and_turn(const double *table, const double *likeness, size_t side,
+                                        double *turned) {
     for (size_t row = 0; row < side; row++)
         for (size_t column = 0; column < side; column++) {
             double sum = 0;
+#pragma omp simd reduction(+ : sum)
             for (size_t other = 0; other < side; other++)
                 sum += likeness[column * side + other] * table[row * side + other];
             turned[column * side + row] = sum;
@@ -195,12 +203,26 @@ static tv_status absorb_pairs(tv_scope *scope, model *work) {
     return TV_OK;
 }
 
-/* `turn` moves on by the golden ratio, which spreads a zone's ends evenly over its mass. */
-static tv_xy draw_end(const model *work, const zone *within, int end, double *turn) {
+/* The zone that an end lies in, and how far through that zone's mass. */
+typedef struct {
+    uint32_t zone;
+    float turn;
+} end_lot;
+
+typedef struct {
+    const model *model;
+    double per_share, due, turn[2 * ZONES][TV_TRIP_ENDS];
+    end_lot (*lots)[TV_TRIP_ENDS];
+    size_t drawn, count;
+    uint64_t seed;
+    tv_path *paths;
+} drawing;
+
+static tv_xy place_end(const model *work, end_lot lot, int end, tv_rng *rng) {
     const tv_canvas *canvas = work->evidence->ends.canvas;
     const float *mass = work->evidence->ends.mass + (size_t)end * tv_canvas_pixels(canvas);
-    *turn = fmod(*turn + TV_GOLDEN, 1);
-    double left = *turn * within->mass[end];
+    const zone *within = &work->zones.items[lot.zone];
+    double left = lot.turn * within->mass[end];
     int x = within->box.low[0], y = within->box.low[1];
     while ((left -= mass[y * canvas->side + x]) > 0) {
         if (x + 1 < within->box.high[0])
@@ -210,14 +232,24 @@ static tv_xy draw_end(const model *work, const zone *within, int end, double *tu
         else
             break;
     }
-    return tv_canvas_point(canvas, x + tv_rng_uniform(work->rng), y + tv_rng_uniform(work->rng));
+    return tv_canvas_point(canvas, x + tv_rng_uniform(rng), y + tv_rng_uniform(rng));
 }
 
-typedef struct {
-    const model *model;
-    double per_share, due, turn[2 * ZONES][TV_TRIP_ENDS];
-    tv_path *next, *end;
-} drawing;
+static tv_status place_paths(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const drawing *work = data;
+    for (size_t i = begin; i < end; i++) {
+        tv_rng rng = tv_rng_new(work->seed, i);
+        work->paths[i].count = TV_TRIP_ENDS;
+        for (int which = 0; which < TV_TRIP_ENDS; which++)
+            work->paths[i].points[which] = place_end(work->model, work->lots[i][which], which, &rng);
+    }
+    return TV_OK;
+}
+
+static void draw_lot(drawing *work, size_t number, int end) {
+    work->lots[work->drawn][end] = (end_lot){(uint32_t)number, (float)tv_next_turn(&work->turn[number][end])};
+}
 
 typedef struct {
     size_t first, count;
@@ -234,22 +266,21 @@ static void draw_between(drawing *work, zone_range from, zone_range to) {
     } else {
         const model *demand = work->model;
         work->due += work->per_share * demand->flow[from.first * demand->zones.count + to.first];
-        for (; work->due >= 1 && work->next < work->end; work->due--)
-            *work->next++ =
-                (tv_path){2,
-                          {draw_end(demand, &demand->zones.items[from.first], 0, &work->turn[from.first][0]),
-                           draw_end(demand, &demand->zones.items[to.first], 1, &work->turn[to.first][1])}};
+        for (; work->due >= 1 && work->drawn < work->count; work->due--, work->drawn++)
+            draw_lot(work, from.first, 0), draw_lot(work, to.first, 1);
     }
 }
 
-static void draw_paths(const model *demand, size_t count, tv_path *paths) {
+static tv_status draw_paths(tv_scope *scratch, const model *demand, size_t count, tv_path *paths) {
     double total = 0;
     size_t zones = demand->zones.count;
     for (size_t i = 0; i < zones * zones; i++) total += demand->flow[i];
-    drawing work = {demand, (double)count / total, 0.5, .next = paths, .end = paths + count};
+    drawing work = {demand, (double)count / total, 0.5, .count = count, tv_rng_next(demand->rng), paths};
+    TV_ALLOC(scratch, work.lots, count);
     for (size_t z = 0; z < zones; z++)
         for (int end = 0; end < TV_TRIP_ENDS; end++) work.turn[z][end] = tv_rng_uniform(demand->rng);
     draw_between(&work, (zone_range){0, zones}, (zone_range){0, zones});
+    return tv_parallel(scratch->ctx, count, 0, place_paths, &work);
 }
 
 tv_status tv_draw_demand(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng, size_t count,
@@ -259,10 +290,9 @@ tv_status tv_draw_demand(tv_context *ctx, const tv_evidence *evidence, tv_rng *r
     TV_TRY(find_zones(scratch, &work));
     TV_ALLOC(scratch, work.flow, work.zones.count * work.zones.count);
     TV_ALLOC(scratch, work.rank, work.zones.count * work.zones.count);
-    start_gravity(&work);
+    TV_TRY(tv_parallel(ctx, work.zones.count, 0, start_gravity, &work));
     balance(&work);
     TV_TRY(absorb_pairs(scratch, &work));
     balance(&work);
-    draw_paths(&work, count, paths);
-    return TV_OK;
+    return draw_paths(scratch, &work, count, paths);
 }

@@ -14,6 +14,11 @@ static inline tv_line tv_path_line(const tv_path *path) {
     return (tv_line){path->points, path->count};
 }
 
+/* Paths are many, and are visited out of order. */
+static inline void tv_prefetch_path(const tv_path *path) {
+    for (size_t byte = 0; byte < sizeof *path; byte += 64) __builtin_prefetch((const char *)path + byte);
+}
+
 /* Writes straight paths. Those that follow each other mostly have similar ends, so every nth of them is an
  * even sample. */
 tv_status tv_draw_demand(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng, size_t count,

@@ -49,6 +49,7 @@ static tv_status count_part(void *data, size_t part, size_t end, int worker) {
     tv_balance *sums = memset(balances_of(work, part), 0, work->goals.cell_count * sizeof *sums);
     for (size_t i = 0; i < own.count; i++) {
         tv_footprint footprint;
+        if (i + 1 < own.count) tv_prefetch_path(own.first + (i + 1) * own.stride);
         tv_footprint_of(&work->goals, tv_path_line(own.first + i * own.stride), &footprint);
         tv_footprint_add(&work->goals, &footprint, 1, sums);
     }
@@ -88,12 +89,14 @@ static tv_status sweep_part(void *data, size_t part, size_t end, int worker) {
     tv_market market = {&work->goals, balances, &rng, work->tries};
     tv_scatter order = tv_scatter_new(own.count, &rng);
     for (size_t visited = 0; visited < own.count; visited++) {
-        size_t at = tv_scatter_next(&order);
+        size_t at = tv_scatter_at(&order, visited);
+        tv_prefetch_path(own.first + tv_scatter_at(&order, visited + 1) * own.stride);
         for (size_t d = 0; d < TV_DONORS; d++) {
             size_t away = 1 + tv_rng_below(&rng, DONOR_REACH);
             market.donors[d] = own.first + (tv_rng_below(&rng, 2) ? at + away : at + own.count - away) %
                                                own.count * own.stride;
         }
+        for (size_t d = 0; d < TV_DONORS; d++) tv_prefetch_path(market.donors[d]);
         market.stranger = own.first + tv_rng_below(&rng, own.count) * own.stride;
         visit(work, &market, balances, own.first + at * own.stride);
     }

@@ -75,7 +75,7 @@ static tv_status set_pairs(tv_scope *scope, tv_goals *goals, const tv_path *path
     for (size_t i = 0; i < count; i++) {
         tv_trace trace;
         tv_entry entry;
-        tv_trace_outline(scales, tv_path_line(&paths[i]), &trace);
+        tv_trace_ends(scales, tv_path_line(&paths[i]), &trace);
         tv_probe_trace(scales, &pairs->probe, pairs->partition.cell_of, &trace, &entry);
         goals->items[TV_GOAL_PAIRS].shares[entry.cell] += 1 / (double)count;
     }
@@ -156,10 +156,12 @@ void tv_footprint_add(const tv_goals *goals, const tv_footprint *footprint, floa
         balances[footprint->entries[i].cell].excess += times * footprint->entries[i].weight;
 }
 
-static void settle_goal(const tv_goal *goal, float *pressure, tv_balance *cells) {
+TV_VECTORISED static void settle_goal(const tv_goal *goal, float *pressure, tv_balance *cells) {
     size_t count = goal->probe.cell_count;
     double total = 1e-9, dearest = 0;
+#pragma omp simd reduction(+ : total)
     for (size_t c = 0; c < count; c++) total += cells[c].excess;
+#pragma omp simd reduction(max : dearest)
     for (size_t c = 0; c < count; c++) {
         double over = cells[c].excess / total - goal->shares[c],
                stiffness = goal->firmness / (goal->shares[c] + 1 / (double)count);

@@ -1,8 +1,11 @@
 #include "mech/synth/infer.h"
 
+#include "base/parallel.h"
 #include "mech/synth/ladder.h"
 
 enum { STEPS = 40, STEPS_PER_CURVATURE = 4, MOST_LADDERS = 7 };
+/* On a smaller field, a step takes less time than starting threads for it. */
+enum { LEAST_SHARED_SIZE = 60000 };
 /* The rate grows while the loss falls, and is cut when it rises. */
 static const double FIRST_RATE = 0.08, RATE_GAIN = 1.02, RATE_CUT = 0.7, MOMENTUM = 0.9;
 /* The relative error that a superseded map has beside its noise. */
@@ -18,7 +21,14 @@ static const tv_ladder_shape ENDS_SHARED = {0, 0, 1.35, 1}, ENDS_APART = {0, 0, 
 typedef struct {
     tv_ladder ladder;
     int first_layer, layer_stride;
+    double loss; /* under the prior */
 } part;
+
+/* What one map says of the field as it is, cell by cell. */
+typedef struct {
+    double *sums, loss;
+    float *slope, *curvature;
+} verdict;
 
 typedef struct {
     const tv_map_answer *maps;
@@ -27,10 +37,10 @@ typedef struct {
     part parts[MOST_LADDERS];
     size_t part_count;
     float *guess, *slope, *curvature; /* for each place */
-    float *cell_slope, *cell_curvature;
-    double *sums;
-    double rate, loss, prior_loss;
-    int run; /* steps since the loss last rose */
+    verdict *verdicts;                /* for each map */
+    double rate, loss;
+    bool with_curvature; /* in this step */
+    int run;             /* steps since the loss last rose */
 } inference;
 
 static tv_status add_parts(tv_scope *scope, inference *work, int count, tv_ladder_shape shape) {
@@ -70,11 +80,9 @@ static void build_field(inference *work) {
     tv_field *field = work->field;
     size_t pixels = tv_canvas_pixels(field->canvas);
     memset(field->mass, 0, tv_field_size(field) * sizeof(float));
-    for (part *p = work->parts; p < work->parts + work->part_count; p++) {
-        tv_ladder_sum(&p->ladder);
+    for (part *p = work->parts; p < work->parts + work->part_count; p++)
         for (int layer = p->first_layer; layer < field->layers; layer += p->layer_stride)
             add_raster(field->mass + (size_t)layer * pixels, tv_ladder_raster(&p->ladder), pixels);
-    }
     grow_guess(work->guess, field->mass, tv_field_size(field));
 }
 
@@ -83,30 +91,52 @@ TV_VECTORISED static void spread_cells(const uint16_t *restrict cell_of, const f
     for (size_t i = 0; i < size; i++) by_place[i] += by_cell[cell_of[i]] * mass[i];
 }
 
-/* Gives the map's loss, and adds to the slope and the curvature. Laplace noise is judged by a rounded
- * absolute value, since the field itself is uncertain too. */
-static double weigh_map(inference *work, const tv_map_answer *map, bool with_curvature) {
+/* Laplace noise is judged by a rounded absolute value, since the field itself is uncertain too. */
+static void weigh_map(const tv_field *field, const tv_map_answer *map, verdict *cells) {
     const tv_noisy *noisy = &map->answer.noisy;
-    tv_field_sum(work->field, &map->partition, work->sums);
+    tv_field_sum(field, &map->partition, cells->sums);
     double total = tv_answer_total(&map->answer) / noisy->deviation, mean_slope = 0, loss = 0;
     bool laplace = map->answer.norm == TV_L1;
     double slack = !map->superseded ? 0 : laplace ? SLACK_L1 : SLACK_L2;
     for (size_t c = 0; c < noisy->count; c++) {
-        double seen = noisy->values[c] / noisy->deviation, expected = total * work->sums[c],
+        double seen = noisy->values[c] / noisy->deviation, expected = total * cells->sums[c],
                off = seen - expected;
         double trust = 1 / (1 + slack * slack * seen * seen), squared = trust * off * off;
         double rounded = sqrt(squared + 1), weight = laplace ? trust * M_SQRT2 / rounded : trust;
-        work->cell_slope[c] = (float)(total * weight * off);
-        work->cell_curvature[c] = (float)(total * fmax(weight * fabs(off), fmax(weight, trust) * expected));
+        cells->slope[c] = (float)(total * weight * off);
+        double steepest = TV_MAX(weight, trust) * expected;
+        cells->curvature[c] = (float)(total * TV_MAX(weight * fabs(off), steepest));
         loss += laplace ? M_SQRT2 * rounded : squared / 2;
-        mean_slope += work->sums[c] * work->cell_slope[c];
+        mean_slope += cells->sums[c] * cells->slope[c];
     }
-    for (size_t c = 0; c < noisy->count; c++) work->cell_slope[c] -= (float)mean_slope;
-    size_t size = tv_field_size(work->field);
-    spread_cells(map->partition.cell_of, work->cell_slope, work->field->mass, work->slope, size);
-    if (with_curvature)
-        spread_cells(map->partition.cell_of, work->cell_curvature, work->field->mass, work->curvature, size);
-    return loss;
+    for (size_t c = 0; c < noisy->count; c++) cells->slope[c] -= (float)mean_slope;
+    cells->loss = loss;
+}
+
+/* The last maps have the most cells, so they go first. */
+static tv_status weigh_maps(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const inference *work = data;
+    for (size_t m = work->map_count - end; m < work->map_count - begin; m++)
+        weigh_map(work->field, &work->maps[m], &work->verdicts[m]);
+    return TV_OK;
+}
+
+static tv_status spread_to_layers(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const inference *work = data;
+    size_t pixels = tv_canvas_pixels(work->field->canvas), first = begin * pixels,
+           size = (end - begin) * pixels;
+    const float *mass = work->field->mass + first;
+    memset(work->slope + first, 0, size * sizeof(float));
+    if (work->with_curvature) memset(work->curvature + first, 0, size * sizeof(float));
+    for (size_t m = 0; m < work->map_count; m++) {
+        const uint16_t *cell_of = work->maps[m].partition.cell_of + first;
+        spread_cells(cell_of, work->verdicts[m].slope, mass, work->slope + first, size);
+        if (work->with_curvature)
+            spread_cells(cell_of, work->verdicts[m].curvature, mass, work->curvature + first, size);
+    }
+    return TV_OK;
 }
 
 static void hand_to(const inference *work, part *p, const float *by_place) {
@@ -116,44 +146,58 @@ static void hand_to(const inference *work, part *p, const float *by_place) {
         add_raster(tv_ladder_raster(&p->ladder), by_place + (size_t)layer * pixels, pixels);
 }
 
-static void take_step(inference *work, int step) {
-    bool with_curvature = step < 2 * STEPS_PER_CURVATURE || step % STEPS_PER_CURVATURE == 0;
-    memset(work->slope, 0, tv_field_size(work->field) * sizeof(float));
-    if (with_curvature) memset(work->curvature, 0, tv_field_size(work->field) * sizeof(float));
-    double loss = work->prior_loss;
-    for (size_t m = 0; m < work->map_count; m++) loss += weigh_map(work, &work->maps[m], with_curvature);
-    if (step && loss > work->loss)
-        work->run = 0, work->rate *= RATE_CUT;
-    else
-        work->run++, work->rate *= RATE_GAIN;
-    work->loss = loss, work->prior_loss = 0;
-    for (part *p = work->parts; p < work->parts + work->part_count; p++) {
-        if (with_curvature) {
+static tv_status move_parts(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    inference *work = data;
+    for (part *p = work->parts + begin; p < work->parts + end; p++) {
+        if (work->with_curvature) {
             hand_to(work, p, work->curvature);
             tv_ladder_set_steps(&p->ladder);
         }
         hand_to(work, p, work->slope);
-        work->prior_loss += tv_ladder_descend(&p->ladder, (float)work->rate,
-                                              (float)fmin(MOMENTUM, work->run / (work->run + 2.0)));
+        p->loss = tv_ladder_descend(&p->ladder, (float)work->rate,
+                                    (float)fmin(MOMENTUM, work->run / (work->run + 2.0)));
+        tv_ladder_sum(&p->ladder);
     }
+    return TV_OK;
+}
+
+static tv_status for_each(tv_context *ctx, size_t count, tv_task task, inference *work) {
+    return tv_parallel(ctx, count, tv_field_size(work->field) < LEAST_SHARED_SIZE ? count : 1, task, work);
+}
+
+static tv_status take_step(tv_context *ctx, inference *work, int step) {
+    work->with_curvature = step < 2 * STEPS_PER_CURVATURE || step % STEPS_PER_CURVATURE == 0;
+    TV_TRY(for_each(ctx, work->map_count, weigh_maps, work));
+    double loss = 0;
+    for (size_t p = 0; p < work->part_count; p++) loss += work->parts[p].loss;
+    for (size_t m = 0; m < work->map_count; m++) loss += work->verdicts[m].loss;
+    if (step && loss > work->loss)
+        work->run = 0, work->rate *= RATE_CUT;
+    else
+        work->run++, work->rate *= RATE_GAIN;
+    work->loss = loss;
+    TV_TRY(for_each(ctx, (size_t)work->field->layers, spread_to_layers, work));
+    TV_TRY(for_each(ctx, work->part_count, move_parts, work));
+    build_field(work);
+    return TV_OK;
 }
 
 tv_status tv_infer_field(tv_context *ctx, const tv_map_answer *maps, size_t count, tv_field *field) {
     TV_SCOPE(scratch, ctx);
     inference work = {maps, count, field, .rate = FIRST_RATE};
-    size_t size = tv_field_size(field), most_cells = 0;
-    for (size_t m = 0; m < count; m++) most_cells = TV_MAX(most_cells, maps[m].partition.count);
+    size_t size = tv_field_size(field);
     TV_ALLOC(scratch, work.guess, size);
     TV_ALLOC(scratch, work.slope, size);
     TV_ALLOC(scratch, work.curvature, size);
-    TV_ALLOC(scratch, work.cell_slope, most_cells);
-    TV_ALLOC(scratch, work.cell_curvature, most_cells);
-    TV_ALLOC(scratch, work.sums, most_cells);
+    TV_ALLOC(scratch, work.verdicts, count);
+    for (size_t m = 0; m < count; m++) {
+        TV_ALLOC(scratch, work.verdicts[m].sums, maps[m].partition.count);
+        TV_ALLOC(scratch, work.verdicts[m].slope, maps[m].partition.count);
+        TV_ALLOC(scratch, work.verdicts[m].curvature, maps[m].partition.count);
+    }
     TV_TRY(add_all_parts(scratch, &work));
     memcpy(work.guess, field->mass, size * sizeof(float));
-    for (int step = 0; step < STEPS; step++) {
-        take_step(&work, step);
-        build_field(&work);
-    }
-    return tv_check_cancelled(ctx);
+    for (int step = 0; step < STEPS; step++) TV_TRY(take_step(ctx, &work, step));
+    return TV_OK;
 }

@@ -5,6 +5,13 @@ static const double USUAL_STEPS = 16, MOST_STEPS = 64;
 /* A trip gets its full weight in travel from this many median lengths on. */
 static const double FULL_LENGTH = 1.1;
 
+void tv_trace_ends(const tv_scales *scales, tv_line line, tv_trace *trace) {
+    const tv_canvas *canvas = &scales->canvas;
+    trace->ends[0] = tv_canvas_pixel(canvas, line.points[0]);
+    trace->ends[1] =
+        tv_canvas_pixel(canvas, line.points[line.count - 1]) + (uint32_t)tv_canvas_pixels(canvas);
+}
+
 void tv_trace_outline(const tv_scales *scales, tv_line line, tv_trace *trace) {
     tv_xy first = line.points[0], last = line.points[line.count - 1], low = first, high = first;
     double length = 0;
@@ -17,8 +24,7 @@ void tv_trace_outline(const tv_scales *scales, tv_line line, tv_trace *trace) {
     trace->length = length;
     trace->span = tv_xy_distance(low, high);
     trace->crow = tv_xy_distance(first, last);
-    trace->ends[0] = tv_canvas_pixel(&scales->canvas, first);
-    trace->ends[1] = tv_canvas_pixel(&scales->canvas, last) + (uint32_t)tv_canvas_pixels(&scales->canvas);
+    tv_trace_ends(scales, line, trace);
 }
 
 double tv_step_length(const tv_scales *scales, double length) {

@@ -57,6 +57,7 @@ typedef struct {
     uint8_t bearings[TV_TRACE_MOST_STEPS];
 } tv_trace;
 
+void tv_trace_ends(const tv_scales *scales, tv_line line, tv_trace *trace);
 /* Fills in the distances and the ends. */
 void tv_trace_outline(const tv_scales *scales, tv_line line, tv_trace *trace);
 /* Fills in the steps, after the outline. */
