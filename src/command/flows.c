@@ -5,7 +5,7 @@
 static const double USUAL_CELL_METRES = 1000;
 
 typedef struct {
-    const char *zones, *zone_id, *by;
+    const char *zones, *zones_query, *zone_id, *by;
     double cell;
 } flows_options;
 
@@ -13,10 +13,13 @@ typedef struct {
 
 static const tv_option options[] = {
     {{"zones", "FILE", NULL,
-      "public polygons, as GeoJSON; trips that start or end outside them are left out"},
+      "public polygons, as a file or postgresql://...; trips that start or end outside are left out"},
      TV_OPTION_TEXT,
      AT(zones)},
-    {{"zone-id", "PROPERTY", NULL, "the property that names a zone; else its id"},
+    {{"zones-query", "SQL", NULL, "what to read where --zones is a database"},
+     TV_OPTION_TEXT,
+     AT(zones_query)},
+    {{"zone-id", "PROPERTY", NULL, "the property that names a zone; else its id, or else its name"},
      TV_OPTION_TEXT,
      AT(zone_id)},
     {{"cell", "DISTANCE", NULL, "the side of square cells, in place of --zones; 1km unless given"},
@@ -35,13 +38,14 @@ static tv_status prepare(const tv_request *request, tv_flows_release *release, t
     const flows_options *given = request->settings;
     if (given->zones && given->cell > 0)
         return tv_fail(request->ctx, TV_BAD_USAGE, "give --zones or --cell, not both");
-    if (given->zone_id && !given->zones)
-        return tv_fail(request->ctx, TV_BAD_USAGE, "--zone-id needs --zones");
+    if ((given->zone_id || given->zones_query) && !given->zones)
+        return tv_fail(request->ctx, TV_BAD_USAGE, "--zone-id and --zones-query need --zones");
     *release = (tv_flows_release){.settings = {zones, request->region, .clock = &request->read.zone},
                                   .tz = request->read.tz};
     TV_TRY(tv_periods_parse(request->ctx, given->by, &release->settings.periods));
-    TV_TRY(tv_check_outside_release(request, "zones", given->zones));
-    if (given->zones) return tv_read_zones(request->scope, given->zones, given->zone_id, zones);
+    if (given->zones)
+        return tv_read_zones_from(request->scope, &request->read,
+                                  (tv_zone_source){given->zones, given->zones_query, given->zone_id}, zones);
     release->cell_metres = given->cell > 0 ? given->cell : USUAL_CELL_METRES;
     return request->region
                ? tv_grid_zones(request->scope, *request->region, release->cell_metres, false, zones)
