@@ -13,13 +13,23 @@ typedef struct {
 
 static const hours NIGHT = {22 * TV_HOUR, 8 * TV_HOUR, 1}, WORKING_DAY = {9 * TV_HOUR, 8 * TV_HOUR, 0.2};
 static const double WORK_FROM_HOME = 200; /* metres; nearer than this is the same place */
-static const tv_resolution FIX_CELLS = {100};
+static const double FIX_CELL = 100;
+
+/* Positions that lie together, and their weighted mean. */
+typedef struct {
+    tv_position first;
+    double weight, north, east;
+} cluster;
 
 typedef struct {
     tv_scope *scratch;
     const tv_zone *zone;
+    tv_grid grid;
     tv_track track;
+    /* These keep their room from one person to the next. */
     tv_stays stays;
+    TV_VECTOR(tv_pair) fixes;
+    TV_VECTOR(cluster) places;
 } life;
 
 /* How much of these hours has passed since 1970. */
@@ -36,12 +46,6 @@ static bool is_apart(tv_position position, tv_position taken) {
     return tv_is_nowhere(taken) || !tv_within(position, taken, WORK_FROM_HOME);
 }
 
-/* Positions that lie together, and their weighted mean. */
-typedef struct {
-    tv_position first;
-    double weight, north, east;
-} cluster;
-
 static void join(cluster *group, tv_position position, double weight) {
     if (group->weight == 0) group->first = position;
     group->weight += weight;
@@ -55,9 +59,9 @@ static tv_position middle_of(const cluster *group) {
                          tv_wrap_longitude(group->first.lon + llrint(group->east / group->weight))};
 }
 
-static tv_status longest_stay(const life *self, hours part, tv_position taken, tv_position *found) {
-    cluster *places, best = {0};
-    TV_ALLOC(self->scratch, places, self->stays.count);
+static tv_status longest_stay(life *self, hours part, tv_position taken, tv_position *found) {
+    TV_RESERVE(self->scratch, self->places, self->stays.count);
+    cluster *places = memset(self->places.items, 0, self->stays.count * sizeof *places), best = {0};
     for (size_t i = 0; i < self->stays.count; i++) {
         const tv_stay *stay = &self->stays.items[i];
         int64_t start = tv_local_time(self->zone, stay->start, stay->position),
@@ -71,20 +75,19 @@ static tv_status longest_stay(const life *self, hours part, tv_position taken, t
     return TV_OK;
 }
 
-static tv_status busiest_cell(const life *self, hours part, tv_position taken, tv_position *found) {
+static tv_status busiest_cell(life *self, hours part, tv_position taken, tv_position *found) {
     tv_track track = self->track;
-    tv_grid grid = tv_grid_new(FIX_CELLS);
-    TV_VECTOR(tv_pair) fixes = {0};
+    self->fixes.count = 0;
     for (size_t i = 0; i < track.count; i++) {
         int64_t local = tv_local_time(self->zone, track.time[i], track.position[i]);
         if (tv_time_of_day(local - part.start) < part.length && is_apart(track.position[i], taken))
-            TV_PUSH(self->scratch, fixes, (tv_pair){tv_grid_cell(&grid, track.position[i]), i});
+            TV_PUSH(self->scratch, self->fixes, (tv_pair){tv_grid_cell(&self->grid, track.position[i]), i});
     }
-    TV_TRY(tv_sort_pairs(self->scratch->ctx, fixes.items, fixes.count));
+    TV_TRY(tv_sort_pairs(self->scratch->ctx, self->fixes.items, self->fixes.count));
     cluster best = {0}, cell = {0};
-    for (size_t i = 0; i < fixes.count; i++) {
-        if (i && fixes.items[i].key != fixes.items[i - 1].key) cell = (cluster){0};
-        join(&cell, track.position[fixes.items[i].value], 1);
+    for (size_t i = 0; i < self->fixes.count; i++) {
+        if (i && self->fixes.items[i].key != self->fixes.items[i - 1].key) cell = (cluster){0};
+        join(&cell, track.position[self->fixes.items[i].value], 1);
         if (cell.weight > best.weight) best = cell;
     }
     *found = middle_of(&best);
@@ -99,18 +102,26 @@ static bool stays_tell(const life *self) {
     return 20 * still > self->track.time[self->track.count - 1] - self->track.time[0];
 }
 
-tv_status tv_find_anchors(tv_context *ctx, tv_track track, const tv_zone *zone, tv_anchors *anchors) {
-    TV_SCOPE(scratch, ctx);
-    life self = {scratch, zone};
-    *anchors = (tv_anchors){TV_NOWHERE, TV_NOWHERE};
-    TV_TRY(tv_without_strays(scratch, track, &self.track));
-    TV_TRY(tv_find_stays(scratch, self.track, TV_USUAL_STAY_RULES, &self.stays));
-    if (stays_tell(&self)) {
-        TV_TRY(tv_group_places(ctx, self.stays.items, self.stays.count, TV_USUAL_STAY_RULES.radius));
-        TV_TRY(longest_stay(&self, NIGHT, TV_NOWHERE, &anchors->home));
-        if (tv_is_nowhere(anchors->home)) TV_TRY(busiest_cell(&self, NIGHT, TV_NOWHERE, &anchors->home));
-        return longest_stay(&self, WORKING_DAY, anchors->home, &anchors->work);
+static tv_status find_anchors(life *self, tv_track track, tv_anchors *anchors) {
+    TV_SCOPE(scratch, self->scratch->ctx);
+    self->stays.count = 0;
+    TV_TRY(tv_without_strays(scratch, track, &self->track));
+    TV_TRY(tv_find_stays(self->scratch, self->track, TV_USUAL_STAY_RULES, &self->stays));
+    if (stays_tell(self)) {
+        TV_TRY(
+            tv_group_places(scratch->ctx, self->stays.items, self->stays.count, TV_USUAL_STAY_RULES.radius));
+        TV_TRY(longest_stay(self, NIGHT, TV_NOWHERE, &anchors->home));
+        if (tv_is_nowhere(anchors->home)) TV_TRY(busiest_cell(self, NIGHT, TV_NOWHERE, &anchors->home));
+        return longest_stay(self, WORKING_DAY, anchors->home, &anchors->work);
     }
-    TV_TRY(busiest_cell(&self, NIGHT, TV_NOWHERE, &anchors->home));
-    return busiest_cell(&self, WORKING_DAY, anchors->home, &anchors->work);
+    TV_TRY(busiest_cell(self, NIGHT, TV_NOWHERE, &anchors->home));
+    return busiest_cell(self, WORKING_DAY, anchors->home, &anchors->work);
+}
+
+tv_status tv_find_anchors(tv_context *ctx, const tv_track *tracks, size_t count, const tv_zone *zone,
+                          tv_anchors *anchors) {
+    TV_SCOPE(scratch, ctx);
+    life self = {scratch, zone, tv_grid_new(FIX_CELL)};
+    for (size_t i = 0; i < count; i++) TV_TRY(find_anchors(&self, tracks[i], &anchors[i]));
+    return TV_OK;
 }

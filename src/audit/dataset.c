@@ -12,12 +12,10 @@ static tv_status study_people(void *data, size_t begin, size_t end, int worker) 
     (void)worker;
     const study *work = data;
     tv_dataset *dataset = work->dataset;
-    for (size_t person = begin; person < end; person++) {
+    for (size_t person = begin; person < end; person++)
         TV_TRY(tv_table_timeline(work->scope, &dataset->table, person, &dataset->tracks[person]));
-        TV_TRY(tv_find_anchors(work->scope->ctx, dataset->tracks[person], work->zone,
-                               &dataset->anchors[person]));
-    }
-    return TV_OK;
+    return tv_find_anchors(work->scope->ctx, dataset->tracks + begin, end - begin, work->zone,
+                           dataset->anchors + begin);
 }
 
 tv_status tv_dataset_of(tv_scope *scope, const tv_table *table, const tv_zone *zone, tv_dataset *dataset) {

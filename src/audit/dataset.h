@@ -37,7 +37,8 @@ tv_status tv_dataset_of(tv_scope *scope, const tv_table *table, const tv_zone *z
 
 /* Home is where someone spends most of the night, and work the other place where they spend most of the
  * working day. */
-tv_status tv_find_anchors(tv_context *ctx, tv_track track, const tv_zone *zone, tv_anchors *anchors);
+tv_status tv_find_anchors(tv_context *ctx, const tv_track *tracks, size_t count, const tv_zone *zone,
+                          tv_anchors *anchors);
 static inline int64_t tv_local_time(const tv_zone *zone, int64_t time, tv_position position) {
     return zone ? tv_to_local(zone, time) : time + position.lon * (TV_DAY / 2) / TV_HALF_TURN;
 }

@@ -45,9 +45,8 @@ static tv_status new_uses(tv_examination *exam, bool ends_only, tv_use **real, t
 static tv_status compare_trips(tv_examination *exam, const tv_dataset *release) {
     tv_use *real, *released;
     TV_TRY(new_uses(exam, release->moves_only || exam->evidence.input->moves_only, &real, &released));
-    tv_use_add_all(real, &exam->evidence.input->trips);
-    tv_use_add_all(released, &release->trips);
-    return TV_OK;
+    TV_TRY(tv_use_add_all(exam->evidence.scope->ctx, real, &exam->evidence.input->trips));
+    return tv_use_add_all(exam->evidence.scope->ctx, released, &release->trips);
 }
 
 static tv_status attack_tracks(tv_evidence *evidence, const tv_dataset *release,

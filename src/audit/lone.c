@@ -1,6 +1,7 @@
 /* One position can give a person away, if it lies right on them and far from everyone else. The baseline is
  * the chance that positions put anywhere in that empty land would come as close. */
 #include "audit/attacks.h"
+#include "audit/grid.h"
 #include "audit/visits.h"
 #include "geo/point_index.h"
 
@@ -49,7 +50,7 @@ static tv_status list_lone_fixes(search *work) {
             !work->are_tracks || (track.count >= FEWEST_FIXES && is_always_alone(&work->visits, visitor));
         work->suspects[person].miss = INFINITY;
         for (size_t i = 0; i < track.count; i++) {
-            uint32_t place = visitor->sequence[i];
+            uint32_t place = tv_sequence_of(&work->visits, person)[i];
             bool alone = work->visits.crowds[place].count == 1;
             work->cells[place] = (spot){track.position[i], alone ? person : TV_NONE, place};
             if (!alone || !wanted || (i && tv_within(track.position[i - 1], track.position[i], CLOSEST)))
@@ -104,7 +105,7 @@ static double isolation(const search *work, uint32_t person, tv_position at) {
 static tv_status share_as_close(const search *work, const suspect *one, double radius, double *share) {
     TV_SCOPE(scope, work->scope->ctx);
     double side = 2 * fmax(one->miss, CLOSEST);
-    tv_grid grid = tv_grid_new((tv_resolution){side});
+    tv_grid grid = tv_grid_new(side);
     tv_interner squares = tv_interner_new(scope);
     tv_neighbours fixes = {0};
     TV_TRY(tv_points_within(scope, &work->lone_index, one->shown_at, radius, &fixes));
@@ -147,7 +148,7 @@ static bool keeps_apart(tv_grid *grid, const tv_interner *starts, const uint32_t
 /* In a city nearly everyone passes where someone else's track starts, which spares indexing all fixes. */
 static tv_status may_anyone_stay_alone(tv_context *ctx, const tv_dataset *input, bool *possible) {
     TV_SCOPE(scope, ctx);
-    tv_grid grid = tv_grid_new((tv_resolution){CELL});
+    tv_grid grid = tv_grid_new(CELL);
     tv_interner starts = tv_interner_new(scope);
     uint32_t *only_visitor;
     TV_ALLOC(scope, only_visitor, input->people);
@@ -171,7 +172,7 @@ tv_status tv_attack_lone_people(tv_evidence *evidence, const tv_dataset *release
     bool possible = true;
     if (are_tracks) TV_TRY(may_anyone_stay_alone(scope->ctx, work.input, &possible));
     if (!possible) return TV_OK;
-    TV_TRY(tv_index_visits(scope, work.input, (tv_resolution){CELL}, NULL, &work.visits));
+    TV_TRY(tv_index_visits(scope, work.input, CELL, &work.visits));
     TV_TRY(list_lone_fixes(&work));
     if (!work.lone.count) return TV_OK;
     TV_TRY(

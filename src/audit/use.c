@@ -1,9 +1,10 @@
 #include "audit/use.h"
 
+#include "base/parallel.h"
 #include "base/rng.h"
 #include "base/sort.h"
 
-enum { FRAME_SAMPLE = 4000, CELLS_PER_ZONE = TV_USE_SIDE / TV_USE_ZONE_SIDE };
+enum { FRAME_SAMPLE = 4000, TRIPS_IN_A_BATCH = 4096, CELLS_PER_ZONE = TV_USE_SIDE / TV_USE_ZONE_SIDE };
 static const double LEAST_CELL = 20, LEAST_TRIP = 100; /* metres */
 /* Where each class of length begins. */
 static const double LENGTH_FROM[TV_USE_LENGTHS] = {0, 500, 1e3, 2e3, 3e3, 5e3, 1e4, 2e4, 5e4, 2e5};
@@ -90,8 +91,37 @@ void tv_use_add(tv_use *use, const tv_sketch *trip, double weight) {
     if (trip->end != TV_NO_TIME) use->hours[hour_of(use->frame, trip->end)] += weight;
 }
 
-void tv_use_add_all(tv_use *use, const tv_sketches *trips) {
-    for (size_t i = 0; i < trips->count; i++) tv_use_add(use, &trips->items[i], 1);
+typedef struct {
+    const tv_sketches *trips;
+    tv_use *of_worker;
+} adding;
+
+static tv_status add_trips(void *data, size_t begin, size_t end, int worker) {
+    const adding *work = data;
+    for (size_t i = begin; i < end; i++) tv_use_add(&work->of_worker[worker], &work->trips->items[i], 1);
+    return TV_OK;
+}
+
+static void add_sums(double *sums, const double *more, size_t count) {
+    for (size_t i = 0; i < count; i++) sums[i] += more[i];
+}
+
+/* The sums are whole numbers, so they do not depend on which thread took which trips. */
+tv_status tv_use_add_all(tv_context *ctx, tv_use *use, const tv_sketches *trips) {
+    TV_SCOPE(scratch, ctx);
+    adding work = {trips};
+    TV_ALLOC(scratch, work.of_worker, (size_t)ctx->threads);
+    for (int w = 0; w < ctx->threads; w++)
+        work.of_worker[w].frame = use->frame, work.of_worker[w].ends_only = use->ends_only;
+    TV_TRY(tv_parallel(ctx, trips->count, TRIPS_IN_A_BATCH, add_trips, &work));
+    for (const tv_use *part = work.of_worker; part < work.of_worker + ctx->threads; part++) {
+        add_sums(use->density, part->density, TV_COUNT(use->density));
+        add_sums(use->zone_density, part->zone_density, TV_COUNT(use->zone_density));
+        add_sums(use->flows, part->flows, TV_COUNT(use->flows));
+        add_sums(use->lengths, part->lengths, TV_COUNT(use->lengths));
+        add_sums(use->hours, part->hours, TV_COUNT(use->hours));
+    }
+    return TV_OK;
 }
 
 static double sum_of(const double *values, size_t count) {

@@ -34,7 +34,7 @@ tv_status tv_frame_use(tv_context *ctx, const tv_dataset *input, const tv_zone *
 tv_status tv_use_new(tv_scope *scope, const tv_use_frame *frame, bool ends_only, tv_use **use);
 /* The trip's end may be TV_NO_TIME. */
 void tv_use_add(tv_use *use, const tv_sketch *trip, double weight);
-void tv_use_add_all(tv_use *use, const tv_sketches *trips);
+tv_status tv_use_add_all(tv_context *ctx, tv_use *use, const tv_sketches *trips);
 
 /* For each of density, zone_density, flows, lengths and hours, the share of the weight that the two have in
  * common, or null. */

@@ -1,233 +1,196 @@
 #include "audit/visits.h"
 
+#include "audit/crowds.h"
+#include "audit/grid.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 
-/* A crowd of at least one person in this many is also kept as a set of bits. */
-enum { SET_FROM_ONE_IN = 256, FILTER_BITS = 1 << 18, RECENT_KEYS = 1 << 12 };
+enum { VISITS_IN_A_BLOCK = 1 << 19, CACHE_LINE = 64 };
 
 typedef struct {
-    tv_interner keys;
-    uint32_t *place_of_key; /* by this worker's own numbers */
-    tv_visit *latest;       /* at each place; with no times between people */
-    TV_VECTOR(tv_pair) seen;
-    struct {
-        uint64_t key;
-        uint32_t number_after;
-    } recent[RECENT_KEYS]; /* spares most look-ups in `keys` */
+    tv_word_map cells;
+    uint32_t *place_of_cell; /* by this worker's own numbers */
+    uint32_t *visit_after;   /* for each place, one more than the number of the person's visit, or 0 */
+    TV_VECTOR(tv_visit) found;
+    TV_VECTOR(tv_pair) order;
+    tv_visit *room; /* what is left of the latest block of visits */
+    size_t room_left;
+    char apart[CACHE_LINE];
 } indexer;
 
 typedef struct {
     tv_scope *scope, *scratch;
-    const tv_dataset *dataset;
-    tv_resolution resolution;
-    const tv_interner *watched;
-    uint64_t *filter; /* a key whose bit is clear is not watched */
+    tv_visits *visits;
+    double metres;
+    const tv_watched_hours *watched;
     indexer *workers;
     int *worker_of; /* each person */
-    tv_visits *visits;
 } indexing;
-
-static size_t spread(uint64_t key, size_t size) {
-    return (key * UINT64_C(0x9e3779b97f4a7c15) >> 40) % size;
-}
-static bool has_bit(const uint64_t *bits, size_t at) {
-    return bits[at / 64] >> at % 64 & 1;
-}
-static void set_bit(uint64_t *bits, size_t at) {
-    bits[at / 64] |= UINT64_C(1) << at % 64;
-}
-static uint64_t key_at(const tv_interner *keys, size_t number) {
-    uint64_t key;
-    memcpy(&key, tv_interner_key(keys, number).bytes, sizeof key);
-    return key;
-}
 
 static tv_status number_fixes(void *data, size_t begin, size_t end, int worker) {
     const indexing *work = data;
-    indexer *self = &work->workers[worker];
-    tv_grid grid = tv_grid_new(work->resolution);
+    tv_word_map *known = &work->workers[worker].cells;
+    tv_grid grid = tv_grid_new(work->metres);
     for (size_t person = begin; person < end; person++) {
-        tv_track track = work->dataset->tracks[person];
-        uint32_t *sequence = work->visits->visitors[person].sequence;
+        tv_track track = work->visits->dataset->tracks[person];
+        uint32_t *sequence = tv_sequence_of(work->visits, person);
         work->worker_of[person] = worker;
-        for (size_t i = 0; i < track.count; i++) {
-            uint64_t key = tv_grid_key(&grid, track.time[i], track.position[i]);
-            size_t slot = spread(key, RECENT_KEYS);
-            if (self->recent[slot].key != key || !self->recent[slot].number_after) {
-                TV_TRY(tv_intern(&self->keys, &key, sizeof key, &sequence[i]));
-                self->recent[slot].key = key, self->recent[slot].number_after = sequence[i] + 1;
-            }
-            sequence[i] = self->recent[slot].number_after - 1;
+        for (size_t from = 0; from < track.count; from += TV_GRID_BLOCK) {
+            uint64_t cells[TV_GRID_BLOCK];
+            size_t count = TV_MIN(track.count - from, (size_t)TV_GRID_BLOCK);
+            tv_grid_cells(&grid, track.position + from, count, cells);
+            for (size_t i = 0; i < count; i++) TV_TRY(tv_word_add(known, cells[i], 0, &sequence[from + i]));
         }
     }
     return TV_OK;
 }
 
-/* Each worker numbers the keys that it meets, and then all agree on one order. */
+/* Each worker numbers the cells that it meets, and then all agree on one order. */
 static tv_status number_places(indexing *work) {
     tv_context *ctx = work->scope->ctx;
-    const tv_table *table = &work->dataset->table;
-    uint32_t *sequences;
-    TV_ALLOC(work->scope, sequences, table->point_count);
-    TV_ALLOC(work->scratch, work->worker_of, table->person_count);
-    for (size_t person = 0; person < table->person_count; person++)
-        work->visits->visitors[person].sequence = sequences + table->person_start[person];
-    for (int w = 0; w < ctx->threads; w++) work->workers[w].keys = tv_interner_new(work->scratch);
-    TV_TRY(tv_parallel(ctx, table->person_count, 0, number_fixes, work));
+    tv_visits *visits = work->visits;
+    TV_ALLOC(work->scope, visits->sequences, visits->dataset->table.point_count);
+    TV_ALLOC(work->scratch, work->worker_of, visits->people);
+    for (int w = 0; w < ctx->threads; w++) work->workers[w].cells = tv_word_map_new(work->scratch);
+    TV_TRY(tv_parallel(ctx, visits->people, 0, number_fixes, work));
 
-    TV_VECTOR(tv_pair) keys = {0};
+    TV_VECTOR(tv_pair) cells = {0};
     for (int w = 0; w < ctx->threads; w++) {
         indexer *self = &work->workers[w];
-        TV_ALLOC(work->scratch, self->place_of_key, self->keys.count);
-        for (size_t i = 0; i < self->keys.count; i++)
-            TV_PUSH(work->scratch, keys, (tv_pair){key_at(&self->keys, i), (uint64_t)w << 32 | i});
+        TV_ALLOC(work->scratch, self->place_of_cell, self->cells.count);
+        for (size_t i = 0; i < self->cells.slot_count; i++) {
+            tv_word_slot slot = self->cells.slots[i];
+            if (slot.number_after)
+                TV_PUSH(work->scratch, cells,
+                        (tv_pair){slot.word, (uint64_t)w << 32 | (slot.number_after - 1)});
+        }
+        tv_free(work->scratch, self->cells.slots);
     }
-    TV_TRY(tv_sort_pairs(ctx, keys.items, keys.count));
-    for (size_t i = 0; i < keys.count; i++) {
-        tv_pair key = keys.items[i];
-        work->visits->places += !i || key.key != keys.items[i - 1].key;
-        work->workers[key.value >> 32].place_of_key[(uint32_t)key.value] = (uint32_t)work->visits->places - 1;
+    TV_TRY(tv_sort_pairs(ctx, cells.items, cells.count));
+    for (size_t i = 0; i < cells.count; i++) {
+        tv_pair cell = cells.items[i];
+        visits->places += !i || cell.key != cells.items[i - 1].key;
+        work->workers[cell.value >> 32].place_of_cell[(uint32_t)cell.value] = (uint32_t)visits->places - 1;
     }
     return TV_OK;
 }
 
-static tv_status watch_places(indexing *work) {
-    TV_ALLOC(work->scratch, work->filter, FILTER_BITS / 64);
-    work->visits->places = work->watched->count;
-    for (size_t i = 0; i < work->watched->count; i++)
-        set_bit(work->filter, spread(key_at(work->watched, i), FILTER_BITS));
-    return TV_OK;
-}
-
-static inline void note(indexer *self, uint32_t place, size_t fix) {
-    tv_visit *visit = &self->latest[place];
-    visit->last = (uint32_t)fix;
-    if (visit->times++) return;
-    visit->place = place, visit->first = (uint32_t)fix;
-    self->seen.items[self->seen.count++].key = place;
-}
-
-static void note_watched(const indexing *work, indexer *self, tv_grid *grid, tv_track track) {
-    uint64_t last = 0;
-    uint32_t place = TV_NONE;
-    for (size_t i = 0; i < track.count; i++) {
-        uint64_t key = tv_grid_key(grid, track.time[i], track.position[i]);
-        if (!has_bit(work->filter, spread(key, FILTER_BITS))) continue;
-        if (key != last || place == TV_NONE) place = tv_interner_find(work->watched, &key, sizeof key);
-        if (place != TV_NONE) note(self, place, i);
-        last = key;
+static inline void note(indexer *self, uint32_t place, uint32_t fix) {
+    if (!self->visit_after[place]) {
+        self->found.items[self->found.count++] = (tv_visit){place, 0, fix};
+        self->visit_after[place] = (uint32_t)self->found.count;
     }
+    tv_visit *visit = &self->found.items[self->visit_after[place] - 1];
+    visit->times++, visit->last = fix;
+}
+
+static void note_cells(const indexing *work, indexer *self, size_t person, size_t fixes) {
+    const uint32_t *place_of_cell = work->workers[work->worker_of[person]].place_of_cell;
+    uint32_t *sequence = tv_sequence_of(work->visits, person);
+    for (uint32_t fix = 0; fix < fixes; fix++) note(self, sequence[fix] = place_of_cell[sequence[fix]], fix);
+}
+
+static uint64_t hour_of(int64_t time) {
+    return (uint64_t)tv_floor_divide(time, TV_HOUR);
+}
+
+/* A filter with no branches goes first, since whether a fix is watched cannot be foreseen. */
+TV_VECTORISED static void note_hours(const tv_watched_hours *watched, indexer *self, size_t person,
+                                     tv_track track) {
+    const uint32_t *cell = tv_sequence_of(watched->cells, person);
+    for (uint32_t fix = 0; fix < track.count;) {
+        uint32_t passed[TV_GRID_BLOCK], count = 0;
+        uint64_t hours[TV_GRID_BLOCK];
+        for (; fix < track.count && count < TV_GRID_BLOCK; fix++) {
+            uint64_t hour = hours[count] = hour_of(track.time[fix]);
+            passed[count] = fix;
+            count += watched->filter[cell[fix]] >> hour % 64 & 1;
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t number = tv_word_find(&watched->keys, hours[i] / 64, cell[passed[i]]);
+            tv_hour_run run = number == TV_NONE ? (tv_hour_run){0} : watched->runs.items[number];
+            uint64_t bit = UINT64_C(1) << hours[i] % 64;
+            if (run.watched & bit)
+                note(self, run.first_place + (uint32_t)__builtin_popcountll(run.watched & (bit - 1)),
+                     passed[i]);
+        }
+    }
+}
+
+/* Moves what was noted to its lasting place, in order. */
+static tv_status keep_visits(const indexing *work, indexer *self, tv_visitor *visitor) {
+    size_t count = self->found.count;
+    if (count > self->room_left) {
+        self->room_left = TV_CLAMP(work->visits->dataset->table.point_count / 8, count,
+                                   TV_MAX(count, (size_t)VISITS_IN_A_BLOCK));
+        self->room = tv_resize(work->scope, NULL, self->room_left, sizeof *self->room);
+        if (!self->room) return TV_FAILED;
+    }
+    TV_RESERVE(work->scratch, self->order, count);
+    for (size_t i = 0; i < count; i++) {
+        self->order.items[i] = (tv_pair){self->found.items[i].place, i};
+        self->visit_after[self->found.items[i].place] = 0;
+    }
+    TV_TRY(tv_sort_pairs(work->scope->ctx, self->order.items, count));
+    for (size_t i = 0; i < count; i++) self->room[i] = self->found.items[self->order.items[i].value];
+    *visitor = (tv_visitor){self->room, count};
+    self->room += count, self->room_left -= count;
+    return TV_OK;
 }
 
 static tv_status list_visits(void *data, size_t begin, size_t end, int worker) {
     const indexing *work = data;
     indexer *self = &work->workers[worker];
-    tv_grid grid = tv_grid_new(work->resolution);
-    if (!self->latest) TV_ALLOC(work->scratch, self->latest, work->visits->places);
+    if (!self->visit_after) TV_ALLOC(work->scratch, self->visit_after, work->visits->places);
     for (size_t person = begin; person < end; person++) {
-        tv_visitor *visitor = &work->visits->visitors[person];
-        tv_track track = work->dataset->tracks[person];
-        self->seen.count = 0;
-        TV_RESERVE(work->scratch, self->seen, track.count);
-        if (work->watched) {
-            note_watched(work, self, &grid, track);
-        } else {
-            const uint32_t *place_of_key = work->workers[work->worker_of[person]].place_of_key;
-            for (size_t i = 0; i < track.count; i++)
-                note(self, visitor->sequence[i] = place_of_key[visitor->sequence[i]], i);
-        }
-        if (!self->seen.count) continue;
-        TV_TRY(tv_sort_pairs(work->scope->ctx, self->seen.items, self->seen.count));
-        tv_visit *visits;
-        TV_ALLOC(work->scope, visits, self->seen.count);
-        for (size_t i = 0; i < self->seen.count; i++) {
-            tv_visit *latest = &self->latest[self->seen.items[i].key];
-            visits[i] = *latest;
-            latest->times = 0;
-        }
-        visitor->visits = visits, visitor->count = self->seen.count;
+        tv_track track = work->visits->dataset->tracks[person];
+        self->found.count = 0;
+        TV_RESERVE(work->scratch, self->found, TV_MIN(track.count, work->visits->places));
+        if (work->watched)
+            note_hours(work->watched, self, person, track);
+        else
+            note_cells(work, self, person, track.count);
+        if (self->found.count) TV_TRY(keep_visits(work, self, &work->visits->visitors[person]));
     }
     return TV_OK;
 }
 
-static tv_status gather_crowds(tv_scope *scope, tv_visits *visits) {
-    size_t total = 0, sets = 0, words = (visits->people + 63) / 64;
-    size_t many = TV_MAX(visits->people / SET_FROM_ONE_IN, 2);
-    TV_ALLOC(scope, visits->crowds, visits->places);
-    for (const tv_visitor *one = visits->visitors; one < visits->visitors + visits->people;
-         total += one++->count)
-        for (size_t i = 0; i < one->count; i++) sets += ++visits->crowds[one->visits[i].place].count == many;
-    uint32_t *people;
-    uint64_t *bits;
-    TV_ALLOC(scope, people, total);
-    TV_ALLOC(scope, bits, sets * words);
-    for (tv_crowd *crowd = visits->crowds; crowd < visits->crowds + visits->places; crowd++) {
-        size_t count = crowd->count;
-        *crowd = (tv_crowd){people, count >= many ? bits : NULL};
-        people += count;
-        bits += crowd->bits ? words : 0;
-    }
-    for (uint32_t person = 0; person < visits->people; person++)
-        for (size_t i = 0; i < visits->visitors[person].count; i++) {
-            tv_crowd *crowd = &visits->crowds[visits->visitors[person].visits[i].place];
-            crowd->people[crowd->count++] = person;
-            if (crowd->bits) set_bit(crowd->bits, person);
-        }
+static tv_status build(indexing work) {
+    tv_context *ctx = work.scope->ctx;
+    TV_SCOPE(scratch, ctx);
+    work.scratch = scratch;
+    TV_ALLOC(work.scope, work.visits->visitors, work.visits->people);
+    TV_ALLOC(scratch, work.workers, (size_t)ctx->threads);
+    if (!work.watched) TV_TRY(number_places(&work));
+    TV_TRY(tv_parallel(ctx, work.visits->people, 0, list_visits, &work));
+    return tv_gather_crowds(work.scope, work.visits);
+}
+
+tv_status tv_index_visits(tv_scope *scope, const tv_dataset *dataset, double metres, tv_visits *visits) {
+    *visits = (tv_visits){dataset, dataset->people};
+    return build((indexing){scope, .visits = visits, .metres = metres});
+}
+
+tv_status tv_watched_hours_new(tv_scope *scope, const tv_visits *cells, tv_watched_hours *watched) {
+    *watched = (tv_watched_hours){cells, .keys = tv_word_map_new(scope)};
+    TV_ALLOC(scope, watched->filter, cells->places);
     return TV_OK;
 }
 
-tv_status tv_index_visits(tv_scope *scope, const tv_dataset *dataset, tv_resolution resolution,
-                          const tv_interner *watched, tv_visits *visits) {
-    TV_SCOPE(scratch, scope->ctx);
-    indexing work = {scope, scratch, dataset, resolution, watched, .visits = visits};
-    *visits = (tv_visits){dataset->people};
-    TV_ALLOC(scope, visits->visitors, visits->people);
-    TV_ALLOC(scratch, work.workers, (size_t)scope->ctx->threads);
-    TV_TRY(watched ? watch_places(&work) : number_places(&work));
-    TV_TRY(tv_parallel(scope->ctx, visits->people, 0, list_visits, &work));
-    return gather_crowds(scope, visits);
+tv_status tv_watch_hour_of(tv_watched_hours *watched, size_t person, size_t fix) {
+    uint32_t cell = tv_sequence_of(watched->cells, person)[fix], number;
+    uint64_t hour = hour_of(watched->cells->dataset->tracks[person].time[fix]);
+    TV_TRY(tv_word_add(&watched->keys, hour / 64, cell, &number));
+    if (number == watched->runs.count) TV_PUSH(watched->keys.scope, watched->runs, (tv_hour_run){0});
+    watched->filter[cell] |= watched->runs.items[number].watched |= UINT64_C(1) << hour % 64;
+    return TV_OK;
 }
 
-tv_visit tv_visit_at(const tv_visitor *visitor, uint32_t place) {
-    const tv_visit *visit = visitor->visits;
-    if (!visitor->count) return (tv_visit){0};
-    for (size_t left = visitor->count; left > 1; left -= left / 2)
-        visit += visit[left / 2].place <= place ? left / 2 : 0;
-    return visit->place == place ? *visit : (tv_visit){0};
-}
-
-static bool was_at_all(const tv_visits *visits, const tv_visitor_query *query, const tv_crowd *known,
-                       uint32_t person) {
-    for (size_t i = 0; i < query->place_count; i++) {
-        const tv_crowd *crowd = &visits->crowds[query->places[i]];
-        if (crowd == known) continue;
-        if (crowd->bits ? !has_bit(crowd->bits, person)
-                        : !tv_visit_at(&visits->visitors[person], query->places[i]).times)
-            return false;
+tv_status tv_index_hours(tv_scope *scope, tv_watched_hours *watched, tv_visits *visits) {
+    *visits = (tv_visits){watched->cells->dataset, watched->cells->people};
+    for (size_t i = 0; i < watched->runs.count; i++) {
+        watched->runs.items[i].first_place = (uint32_t)visits->places;
+        visits->places += (size_t)__builtin_popcountll(watched->runs.items[i].watched);
     }
-    return true;
-}
-
-size_t tv_count_visitors(const tv_visits *visits, tv_visitor_query *query, size_t enough) {
-    const tv_crowd *smallest = &visits->crowds[query->places[0]];
-    for (size_t i = 1; i < query->place_count; i++)
-        if (visits->crowds[query->places[i]].count < smallest->count)
-            smallest = &visits->crowds[query->places[i]];
-    size_t found = 0, at = 0;
-    if (!smallest->bits)
-        for (; at < smallest->count && found < enough; at++)
-            found += was_at_all(visits, query, smallest, smallest->people[at]) &&
-                     (!query->test || query->test(query->data, smallest->people[at]));
-    else
-        for (; 64 * at < visits->people && found < enough; at++) {
-            uint64_t common = smallest->bits[at];
-            for (size_t i = 0; i < query->place_count; i++)
-                common &= visits->crowds[query->places[i]].bits[at];
-            for (; common && found < enough; common &= common - 1)
-                found += !query->test ||
-                         query->test(query->data, (uint32_t)(64 * at) + (uint32_t)__builtin_ctzll(common));
-        }
-    query->effort += at + found;
-    return found;
+    return build((indexing){scope, .visits = visits, .watched = watched});
 }

@@ -2,7 +2,7 @@
  * glance that a choice is no rarer than the best so far, with no search among everyone. */
 #pragma once
 
-#include "audit/unicity.h"
+#include "audit/visits.h"
 
 enum { TV_MOST_WITNESSES = 512 };
 

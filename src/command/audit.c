@@ -87,7 +87,7 @@ static tv_status assess_input(audit *work) {
     TV_JSON_SET(request->ctx, work->exposure, "local_time",
                 json_string(request->read.tz ? request->read.tz : "from longitude"));
     TV_TRY(tv_use_new(scratch, &work->frame, work->input.moves_only, &use));
-    tv_use_add_all(use, &work->input.trips);
+    TV_TRY(tv_use_add_all(request->ctx, use, &work->input.trips));
     return tv_json_own(request->scope, work->outlook = tv_outlook_json(&work->input, use));
 }
 

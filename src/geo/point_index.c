@@ -177,8 +177,10 @@ static tv_neighbour worst_case(const search *s, branch b) {
 
 static void turn_into_metres(tv_neighbour *found, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        double sine = sqrt(found[i].distance) / (2 * TV_EARTH_RADIUS);
-        found[i].distance = 2 * TV_EARTH_RADIUS * asin(TV_MIN(sine, 1));
+        double chord = sqrt(found[i].distance), sine = chord * (1 / (2 * TV_EARTH_RADIUS));
+        /* Up to a kilometre or so, the series' further terms are below rounding. */
+        found[i].distance = sine < 1e-4 ? chord + chord * sine * sine * (1.0 / 6)
+                                        : 2 * TV_EARTH_RADIUS * asin(TV_MIN(sine, 1));
     }
 }
 
