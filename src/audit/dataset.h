@@ -49,15 +49,11 @@ tv_status tv_sketch_trips(tv_scope *scope, tv_dataset *dataset);
 
 /* The number of the track's fixes that come before `time`. */
 static inline size_t tv_fixes_before(tv_track track, int64_t time) {
-    size_t low = 0, high = track.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (track.time[middle] < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (!track.count) return 0;
+    size_t at = 0;
+    for (size_t left = track.count; left > 1; left -= left / 2)
+        at += track.time[at + left / 2] < time ? left / 2 : 0;
+    return at + (track.time[at] < time);
 }
 
 /* Where the person was at `time`, given that fix `next` is the first that is not before it. A short gap is
