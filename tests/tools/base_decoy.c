@@ -2,17 +2,14 @@
  * among dummies that are pieced together around it from other people's trips.
  *
  *     base_decoy INPUT... --history INPUT -o DIR --answers FILE [-k 5] */
-#include <stdlib.h>
-
 #include "base/rng.h"
 #include "base/sort.h"
-#include "cli/cli.h"
-#include "command/command.h"
 #include "geo/point_index.h"
 #include "mech/decoy/filters.h"
 #include "mech/decoy/trace.h"
 #include "release/receipt.h"
 #include "stay/trips.h"
+#include "support/base_main.h"
 
 enum { NEAR_STARTS = 256, SAME_ENDS = 24, CANDIDATES = 4, MOST_PIECES = 8 };
 
@@ -186,14 +183,5 @@ int main(int argc, char **argv) {
         {{"k", "N", "5", "members of a set", 'k'}, TV_OPTION_INTEGER, offsetof(base_settings, k), 2, 100},
         {0},
     };
-    static const tv_command command = {
-        .info = {"base_decoy", "the base method", "INPUT... --history INPUT -o DIR --answers FILE", "", ""},
-        .takes = TV_TAKES_INPUT,
-        .output = TV_OUTPUT_FOLDER,
-        .options = options,
-        .settings_size = sizeof(base_settings),
-        .run = run_base,
-    };
-    tv_job *job;
-    return tv_job_of(&command, &job) == TV_OK ? cli_run(job, argc, argv) : EXIT_FAILURE;
+    return base_release_main("base_decoy", options, sizeof(base_settings), run_base, argc, argv);
 }

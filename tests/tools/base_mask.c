@@ -3,14 +3,11 @@
  * moves all places.
  *
  *     base_mask INPUT... -o DIR --answers FILE [--friends FILE] [--pick disc|most-probable] */
-#include <stdlib.h>
-
 #include "base/calendar.h"
 #include "base/interner.h"
 #include "broken/mask.h"
-#include "cli/cli.h"
-#include "command/command.h"
 #include "mech/mask/visits.h"
+#include "support/base_main.h"
 #include "support/base_receipt.h"
 
 static const double RADIUS = 200, EPSILON = 1;
@@ -116,7 +113,9 @@ static tv_status run_base(tv_request *request, tv_result *result) {
     tv_id_pairs pairs = {0};
     TV_TRY(tv_request_read(run.scope, request, &table));
     if (settings->friends) TV_TRY(tv_read_id_pairs(run.scope, &request->read, settings->friends, &pairs));
-    TV_TRY(tv_find_visits(run.scope, &table, tv_looks_like_tracks(&table), &run.visits));
+    bool tracks;
+    TV_TRY(tv_looks_like_tracks(request->ctx, &table, &tracks));
+    TV_TRY(tv_find_visits(run.scope, &table, tracks, &run.visits));
     TV_TRY(list_visits(&run));
     TV_TRY(intersect_friends(&run, &pairs));
     TV_TRY(move_places(&run, settings->most_probable));
@@ -132,14 +131,5 @@ int main(int argc, char **argv) {
         {{"answers", "FILE", NULL, "the truth", 0, true}, TV_OPTION_TEXT, offsetof(base_settings, answers)},
         {0},
     };
-    static const tv_command command = {
-        .info = {"base_mask", "the base method", "INPUT... -o DIR --answers FILE", "", ""},
-        .takes = TV_TAKES_INPUT,
-        .output = TV_OUTPUT_FOLDER,
-        .options = options,
-        .settings_size = sizeof(base_settings),
-        .run = run_base,
-    };
-    tv_job *job;
-    return tv_job_of(&command, &job) == TV_OK ? cli_run(job, argc, argv) : EXIT_FAILURE;
+    return base_release_main("base_mask", options, sizeof(base_settings), run_base, argc, argv);
 }

@@ -3,13 +3,10 @@
  * asker. A set holds the asker's own region too, or there would be nothing to guess.
  *
  *     base_partners INPUT... -o DIR --answers FILE [-k 5] */
-#include <stdlib.h>
-
 #include "base/sort.h"
-#include "cli/cli.h"
-#include "command/command.h"
 #include "mech/partners/groups.h"
 #include "noise/sample.h"
+#include "support/base_main.h"
 #include "support/base_receipt.h"
 
 enum { NOISE_METRES = 40, HAUNT_METRES = 300, PEOPLE_SEARCHED = 64 };
@@ -143,13 +140,5 @@ int main(int argc, char **argv) {
         {{"answers", "FILE", NULL, "who asked", 0, true}, TV_OPTION_TEXT, offsetof(base_settings, answers)},
         {0},
     };
-    static const tv_command command = {
-        {"base_partners", "the base method", "INPUT... -o DIR --answers FILE", "", ""},
-        .takes = TV_TAKES_INPUT,
-        .output = TV_OUTPUT_FOLDER,
-        .options = options,
-        .settings_size = sizeof(base_settings),
-        .run = run_base};
-    tv_job *job;
-    return tv_job_of(&command, &job) == TV_OK ? cli_run(job, argc, argv) : EXIT_FAILURE;
+    return base_release_main("base_partners", options, sizeof(base_settings), run_base, argc, argv);
 }

@@ -1,10 +1,8 @@
 /* Takes the arguments of publish, and writes a release by the base method: one that claims privacy and leaks.
  */
-#include <stdlib.h>
-
 #include "broken/publish.h"
-#include "cli/cli.h"
 #include "command/publish.h"
+#include "support/base_main.h"
 
 static tv_status run_base(tv_request *request, tv_result *result) {
     tv_publish_settings settings;
@@ -23,6 +21,5 @@ static tv_status run_base(tv_request *request, tv_result *result) {
 int main(int argc, char **argv) {
     tv_command command = tv_publish_command;
     command.run = run_base;
-    tv_job *job;
-    return tv_job_of(&command, &job) == TV_OK ? cli_run(job, argc, argv) : EXIT_FAILURE;
+    return base_main(&command, argc, argv);
 }
