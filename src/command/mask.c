@@ -83,16 +83,17 @@ static tv_status prepare_settings(const tv_request *request, mask_options *given
     return tv_read_places(request->scope, &request->read, given->places, places);
 }
 
-static bool is_tracks(tv_context *ctx, const tv_table *table, int kind) {
-    if (kind != KIND_BY_SAMPLING) return kind == KIND_TRACKS;
-    bool tracks = tv_looks_like_tracks(table);
+static tv_status settle_kind(tv_context *ctx, const tv_table *table, int kind, bool *tracks) {
+    *tracks = kind == KIND_TRACKS;
+    if (kind != KIND_BY_SAMPLING) return TV_OK;
+    TV_TRY(tv_looks_like_tracks(ctx, table, tracks));
     tv_notice(ctx,
-              tracks ? "Taken as tracks, since most rows follow another within %d minutes: only stays are "
-                       "released. --kind check-ins overrules this."
-                     : "Taken as check-ins, since at most half the rows follow another within %d minutes: "
-                       "each row is a visit. --kind tracks overrules this.",
+              *tracks ? "Taken as tracks, since most rows follow another within %d minutes: only stays are "
+                        "released. --kind check-ins overrules this."
+                      : "Taken as check-ins, since at most half the rows follow another within %d minutes: "
+                        "each row is a visit. --kind tracks overrules this.",
               TV_TRACK_GAP_MINUTES);
-    return tracks;
+    return TV_OK;
 }
 
 static void tell_of_friends(tv_context *ctx, tv_friend_counts pairs) {
@@ -205,7 +206,8 @@ static tv_status run(tv_request *request, tv_result *result) {
     TV_TRY(prepare_settings(request, given));
     TV_TRY(tv_request_read(request->scope, request, &table));
     TV_TRY(tv_require_people(request, &table));
-    bool tracks = is_tracks(ctx, &table, given->kind);
+    bool tracks;
+    TV_TRY(settle_kind(ctx, &table, given->kind, &tracks));
     TV_TRY(tv_find_visits(request->scope, &table, tracks, &visits));
     if (!visits.count)
         return tv_fail(ctx, TV_FAILED,

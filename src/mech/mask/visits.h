@@ -14,7 +14,7 @@ typedef struct {
 enum { TV_TRACK_GAP_MINUTES = 20 };
 
 /* Whether most points follow the same person's last one within the gap above. */
-bool tv_looks_like_tracks(const tv_table *table);
+tv_status tv_looks_like_tracks(tv_context *ctx, const tv_table *table, bool *tracks);
 
 /* Each person's visits are in order of time. They may point into the table. */
 tv_status tv_find_visits(tv_scope *scope, const tv_table *table, bool tracks, tv_visits *visits);
