@@ -148,6 +148,14 @@ static tv_status open_locked(tv_scope *scope, tv_store *store, const char *marke
     return made ? TV_OK : touch(store, marker);
 }
 
+tv_status tv_state_lock(tv_scope *scope, const char *folder) {
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) TV_TRY(tv_defer_close(scope, descriptor));
+    if (descriptor < 0 || TEMP_FAILURE_RETRY(flock(descriptor, LOCK_EX)) != 0)
+        return tv_fail(scope->ctx, TV_FAILED, "%s: %s", folder, strerror(errno));
+    return TV_OK;
+}
+
 tv_status tv_store_open(tv_scope *scope, const char *given_folder, const char *name, const char *schema,
                         tv_store *store) {
     TV_SCOPE(scratch, scope->ctx);
@@ -156,9 +164,6 @@ tv_status tv_store_open(tv_scope *scope, const char *given_folder, const char *n
     store->path = tv_format(scope, "%s/%s.sqlite", store->folder, name);
     const char *marker = tv_format(scratch, "%s/%s.made", store->folder, name);
     if (!store->path || !marker) return TV_FAILED;
-    int folder = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) TV_TRY(tv_defer_close(scratch, folder));
-    if (folder < 0 || TEMP_FAILURE_RETRY(flock(folder, LOCK_EX)) != 0)
-        return tv_fail(scope->ctx, TV_FAILED, "%s: %s", store->folder, strerror(errno));
+    TV_TRY(tv_state_lock(scratch, store->folder));
     return open_locked(scope, store, marker, schema);
 }

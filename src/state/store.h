@@ -17,6 +17,8 @@ typedef struct {
 tv_status tv_state_path(tv_scope *scope, const char *given, const char **folder);
 /* The same, and makes it if need be. */
 tv_status tv_state_folder(tv_scope *scope, const char *given, const char **folder);
+/* Keeps other processes from making files in the folder, until the scope ends. */
+tv_status tv_state_lock(tv_scope *scope, const char *folder);
 
 /* Opens NAME.sqlite until the scope ends, which undoes an open transaction. The first use makes it, with
  * `schema` and a new key. One that is damaged, has gone missing, or is of a newer format is an error. */

@@ -1,14 +1,12 @@
 #include "server/access/authority.h"
 
 #include <arpa/inet.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <gnutls/crypto.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "server/clock.h"
 #include "server/files.h"
+#include "state/store.h"
 
 static const int64_t authority_lifetime = 7305 * TV_DAY, slowest_clock = TV_HOUR;
 
@@ -178,10 +176,7 @@ tv_status gw_authority_open(tv_scope *scope, const char *state_folder, gw_author
     const char *path = tv_format(scratch, "%s/ca.pem", state_folder);
     const char *key_path = tv_format(scratch, "%s/ca.key", state_folder);
     if (!path || !key_path) return TV_FAILED;
-    int folder = open(state_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) TV_TRY(tv_defer_close(scratch, folder));
-    if (folder < 0 || flock(folder, LOCK_EX) != 0)
-        return tv_fail(scope->ctx, TV_FAILED, "%s: %s", state_folder, strerror(errno));
+    TV_TRY(tv_state_lock(scratch, state_folder));
     bool is_new = access(path, F_OK) != 0;
     TV_TRY(load_key(scope, key_path, is_new, authority));
     if (is_new) TV_TRY(make_certificate(scope->ctx, authority));

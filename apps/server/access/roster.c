@@ -124,7 +124,7 @@ tv_status gw_roster_new_token(const tv_store *roster, const gw_enrolment *enrolm
     return tv_store_step(roster, update, NULL);
 }
 
-tv_status gw_roster_find_token(const tv_store *roster, const char *token, gw_enrolment *found) {
+static tv_status find_by_token(const tv_store *roster, const char *token, gw_enrolment *found) {
     TV_SCOPE(scratch, roster->ctx);
     sqlite3_stmt *select;
     TV_TRY(tv_store_prepare(scratch, roster, ENROLLED "token = ? AND token_expires > ?", &select));
@@ -182,7 +182,7 @@ tv_status gw_clients_find_token(tv_context *ctx, gw_clients *clients, const char
                                 gw_enrolment *found) {
     GW_LOCK(&clients->lock);
     clients->store.ctx = ctx;
-    return gw_roster_find_token(&clients->store, token, found);
+    return find_by_token(&clients->store, token, found);
 }
 
 tv_status gw_clients_refresh(tv_context *ctx, gw_clients *clients, bool *changed) {

@@ -28,8 +28,6 @@ tv_status gw_roster_list(const tv_store *roster, GString *lines);
 /* Replaces any unused token of this enrolment. Only its hash is kept. */
 tv_status gw_roster_new_token(const tv_store *roster, const gw_enrolment *enrolment,
                               char token[GW_TOKEN_TEXT]);
-/* The number is 0 for a token that is unknown, used or too old. */
-tv_status gw_roster_find_token(const tv_store *roster, const char *token, gw_enrolment *found);
 /* Of all who try, `spent` is true for one. */
 tv_status gw_roster_spend_token(const tv_store *roster, const char *token, bool *spent);
 
@@ -56,6 +54,7 @@ tv_status gw_clients_open(tv_scope *scope, const char *given_folder, gw_clients 
 tv_status gw_clients_find(tv_context *ctx, gw_clients *clients, const char *pseudonym, gw_client **client);
 tv_status gw_clients_read_again(tv_context *ctx, gw_clients *clients, const gw_client *client,
                                 gw_enrolment *found);
+/* The number is 0 for a token that is unknown, used or too old. */
 tv_status gw_clients_find_token(tv_context *ctx, gw_clients *clients, const char *token, gw_enrolment *found);
 /* Takes in what `trajveil revoke` has written since the last time. */
 tv_status gw_clients_refresh(tv_context *ctx, gw_clients *clients, bool *changed);

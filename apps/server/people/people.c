@@ -291,7 +291,6 @@ void gw_people_standing(gw_people *people, gw_person_id id, gw_standing *standin
     if (person) standing->person = person->record.person;
     if (!group) return;
     standing->group_size = group->member_count;
-    standing->cell_count = group->cell_count;
     standing->cell_size = tv_quad_size(group->cells[0]);
 }
 

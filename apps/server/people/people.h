@@ -41,8 +41,8 @@ void gw_people_bundle(gw_people *people, const tv_blocks *blocks, gw_person_id i
                       tv_bundle *bundle);
 
 typedef struct {
-    tv_person person;                /* zeroed for someone unknown */
-    uint32_t group_size, cell_count; /* 0 with no group */
+    tv_person person;    /* zeroed for someone unknown */
+    uint32_t group_size; /* 0 with no group */
     int cell_size;
 } gw_standing;
 
