@@ -71,8 +71,6 @@ tv_status tv_check_private_path(const tv_request *request, const char *option, c
 tv_status tv_check_not_replaced(const tv_request *request, const char *option, const char *path,
                                 const tv_paths *inputs);
 tv_status tv_check_output_file(const tv_request *request, const char *option, const char *path);
-/* Refuses a release that would replace a further input, such as a file of zones. `path` may be NULL. */
-tv_status tv_check_outside_release(const tv_request *request, const char *option, const char *path);
 /* Refuses a folder that would hold an input, a file that an option names, or the state. */
 tv_status tv_check_release_path(const tv_request *request, const tv_result *result, const char *path);
 

@@ -34,10 +34,16 @@ static tv_paths paths_of(const tv_request *request, const tv_option *option) {
 
 tv_status tv_check_not_replaced(const tv_request *request, const char *option, const char *path,
                                 const tv_paths *inputs) {
-    for (size_t i = 0; i < inputs->count; i++)
-        if (same_file(path, inputs->items[i]))
+    /* A page is never read, so one in a folder of inputs is an earlier output. */
+    bool may_be_read = g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_str_has_suffix(path, ".html");
+    for (size_t i = 0; i < inputs->count; i++) {
+        bool within = false;
+        if (may_be_read && g_file_test(inputs->items[i], G_FILE_TEST_IS_DIR))
+            TV_TRY(tv_path_within(request->ctx, path, inputs->items[i], &within));
+        if (within || same_file(path, inputs->items[i]))
             return tv_fail(request->ctx, TV_BAD_USAGE, "--%s %s would replace an input; choose another name",
                            option, path);
+    }
     return TV_OK;
 }
 
@@ -55,15 +61,6 @@ tv_status tv_check_private_path(const tv_request *request, const char *option, c
     if (request->output) TV_TRY(check_outside(request->ctx, "the file", path, request->output));
     TV_TRY(tv_writer_for(request->ctx, path, &(tv_writer){NULL}));
     return tv_check_output_file(request, option, path);
-}
-
-tv_status tv_check_outside_release(const tv_request *request, const char *option, const char *path) {
-    bool within = false;
-    if (path && request->output) TV_TRY(tv_path_within(request->ctx, path, request->output, &within));
-    return within ? tv_fail(request->ctx, TV_BAD_USAGE,
-                            "--%s %s lies in the output %s, which would replace it; choose another output",
-                            option, path, request->output)
-                  : TV_OK;
 }
 
 static tv_status check_options_outside(const tv_request *request, const char *release) {

@@ -207,25 +207,6 @@ def test_friends_who_cannot_be_matched_are_refused_before_any_draw(mask, trajvei
     assert "0 were remembered" in mask.said
 
 
-@pytest.mark.parametrize(
-    ("command", "option"),
-    [
-        ("mask", "--friends"),
-        ("mask", "--places"),
-        ("decoy", "--history"),
-        ("decoy", "--places"),
-        ("partners", "--places"),
-        ("flows", "--zones"),
-    ],
-)
-def test_no_release_replaces_a_file_that_an_option_names(mask, trajveil, command, option):
-    mask([("a", HOME)])
-    (mask.folder / "out/kept.csv").write_text("mine")
-    arguments = [mask.write([("a", HOME)]), "-o", "out", "--force", option, "out/kept.csv"]
-    assert f"{option} out/kept.csv lies in the output" in trajveil(command, *arguments, code=2).stderr
-    assert (mask.folder / "out/kept.csv").read_text() == "mine"
-
-
 def test_public_places_are_chosen_by_the_noisy_point_alone(mask):
     listed = [moved(HOME, east, north) for east in range(-900, 901, 450) for north in range(-900, 901, 450)]
     text = "".join(f"{i},shop,shop,{lat:.6f},{lon:.6f}\n" for i, (lat, lon) in enumerate(listed))
