@@ -2,6 +2,7 @@
 #include "io/archive.h"
 #include "io/arrow.h"
 #include "io/file.h"
+#include "io/formats/readers.h"
 #include "io/inputs.h"
 #include "io/words.h"
 
@@ -17,6 +18,10 @@ static tv_status read_unpacked(tv_scope *scope, const char *encoding, tv_stream 
     if (tv_word_index(tv_extension_of(stream->name), GIS_FILES) >= 0)
         return tv_fail(scope->ctx, TV_FAILED,
                        "%s: this format is not read. Convert it with: " CONVERT " FILE", stream->name);
+    /* --encoding is that of the points. JSON and XML settle their own. */
+    tv_span head;
+    TV_TRY(tv_stream_peek(stream, TV_HEAD_BYTES, &head));
+    if (tv_is_json(head) || tv_is_kml(head) || tv_is_gpx(head)) encoding = NULL;
     TV_TRY(tv_choose_format(NULL, encoding, &stream, &format));
     if (!format) format = tv_default_format();
     if (format->read_records) return format->read_records(scope, stream, records);

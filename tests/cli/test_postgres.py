@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from test_zones import as_read
 
 PASSWORD = "hunter@two/%three"
 SECRET_PARTS = ["hunter", "two", "three"]
@@ -172,3 +173,40 @@ def test_no_file_holds_the_password(trajveil, server):
     files = [path for path in trajveil.folder.rglob("*") if path.is_file()]
     assert len(files) > 4
     assert not [path for path in files if b"hunter" in path.read_bytes()]
+
+
+SQUARES = """
+SELECT 'z' || i AS name, {} FROM generate_series(0, 1) i, ST_MakeEnvelope(i, 0, i + 1, 1, 4326) AS square
+"""
+
+
+@pytest.mark.parametrize(
+    "column", ["square", "square::geography", "ST_Transform(ST_Multi(square), 3857)", "ST_AsText(square)"]
+)
+def test_zones_from_a_query(trajveil, server, column):
+    found = as_read(trajveil, server.url, "--zones-query", SQUARES.format(column))
+    assert {name: shape.bounds for name, shape in found.items()} == {"z0": (0, 0, 1, 1), "z1": (1, 0, 2, 1)}
+    assert not [
+        path for path in trajveil.folder.rglob("*") if path.is_file() and b"hunter" in path.read_bytes()
+    ]
+
+
+def test_mistakes_in_zones_show_no_password(trajveil, server):
+    for options, cause in [
+        ([server.url], "--zones-query"),
+        (["z.csv", "--zones-query", "zones"], "address of a database"),
+        ([server.url, "--zones-query", "fixes"], "--zone-id"),
+        (
+            [
+                f"PG:host=127.0.0.1 port={server.port} user=analyst password={'hunter' * 60}",
+                "--zones-query",
+                "fixes",
+            ],
+            "authentication failed",
+        ),
+    ]:
+        said = trajveil(
+            "flows", server.url, "--query", "fixes", "-o", "out", "--zones", *options, code=(1, 2)
+        )
+        assert cause in said.stderr
+        assert "hunter" not in said.stderr

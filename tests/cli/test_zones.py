@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import shapely
 from test_flows import exact, write_trips
-from test_formats import put, run
+from test_formats import features, put, run
 
 FRAME = shapely.box(13.4, 52.5, 13.5, 52.6) - shapely.box(13.42, 52.52, 13.48, 52.58)
 ZONES = {
@@ -32,12 +32,15 @@ def zones(tmp_path):
     return frame
 
 
+def released(trajveil):
+    items = json.loads((trajveil.folder / "out/zones.geojson").read_text())["features"]
+    return {item["properties"]["id"]: shapely.geometry.shape(item["geometry"]) for item in items}
+
+
 def as_read(trajveil, *options):
-    """The zones that a release carries."""
     write_trips(trajveil, [(13.41, 52.51), (0.5, 0.5)], [(13.45, 52.55), (1.5, 0.5)])
     exact(trajveil, "--zones", *options)
-    features = json.loads((trajveil.folder / "out/zones.geojson").read_text())["features"]
-    return {item["properties"]["id"]: shapely.geometry.shape(item["geometry"]) for item in features}
+    return released(trajveil)
 
 
 def assert_are_the_zones(found):
@@ -114,13 +117,11 @@ def test_packed_zones(trajveil, tmp_path, zones, name):
 def test_geojson_as_services_send_it(trajveil, tmp_path, zones):
     """With links, a label, hundreds of properties, and the system named last."""
     wide = zones.to_crs(3857).assign(**{f"field_{i}": 1 for i in range(90)}, code=list(ZONES), name="same")
-    features = json.loads(wide.to_json())["features"]
+    items = json.loads(wide.to_json())["features"]
     label = {"type": "Feature", "geometry": {"type": "Point", "coordinates": [1.5e6, 6.9e6]}}
     links = [{"href": "next", "id": "link"}]
     crs = {"type": "name", "properties": {"name": "EPSG:3857"}}
-    put(
-        tmp_path, "z", json.dumps({"links": links, "features": [label, *features], "more": links, "crs": crs})
-    )
+    put(tmp_path, "z", json.dumps({"links": links, "features": [label, *items], "more": links, "crs": crs}))
     assert_are_the_zones(as_read(trajveil, "z", "--zone-id", "code"))
 
 
@@ -133,18 +134,32 @@ def test_degrees_under_the_name_of_a_near_or_former_system(trajveil, tmp_path, z
 
 def test_numbers_stay_numbers_and_text_stays_text(trajveil, tmp_path):
     shapes = [shapely.geometry.mapping(shapely.box(i, 0, i + 1, 1)) for i in range(5)]
-    features = [
+    items = [
         {"type": "Feature", "id": name, "geometry": shape}
         for name, shape in zip([7, 7.0, "8", 2.5, 2**62], shapes, strict=True)
     ]
-    put(tmp_path, "z.json", json.dumps({"features": features}))
+    put(tmp_path, "z.json", json.dumps({"features": items}))
     assert list(as_read(trajveil, "z.json")) == [7, "8", 2.5, 2**62]
 
 
 def test_names_from_a_windows_file_stay_apart(trajveil, tmp_path):
-    rows = f'id;wkt\nMüller;POLYGON {SQUARE}\nMöller;POLYGON {SQUARE.replace("1 ", "2 ")}\n'
+    rows = f"id;wkt\nMüller;POLYGON {SQUARE}\nMöller;POLYGON {SQUARE.replace('1 ', '2 ')}\n"
     assert list(as_read(trajveil, put(tmp_path, "z.csv", rows.encode("cp1252")))) == ["Müller", "Möller"]
     assert "Müller,Möller,1" in (tmp_path / "out/flows.csv").read_text()
+
+
+def test_options_for_the_points_reach_only_zones_that_need_them(trajveil, tmp_path, zones):
+    options = ["--encoding", "windows-1252", "--crs", "EPSG:3857"]
+    put(
+        tmp_path,
+        "trips.csv",
+        "user,trip,time,x,y\na,1,1700000000,1493e3,6893e3\na,1,1700000900,1497e3,6900e3\n",
+    )
+    put(tmp_path, "z.geojson", zones.to_json(drop_id=True, ensure_ascii=False))
+    zones.to_crs(3857).to_csv(tmp_path / "z.csv", encoding="cp1252")
+    for name in ("z.geojson", "z.csv"):
+        exact(trajveil, "--zones", name, *options)
+        assert_are_the_zones(released(trajveil))
 
 
 def test_kml_as_people_draw_it(trajveil, tmp_path):
@@ -209,3 +224,8 @@ def test_places_follow_their_own_system_and_may_be_areas(tool, tmp_path, name):
     put(tmp_path, "p.geojson", frame.to_crs(3857).to_json())
     lines = run(tool("list_places"), tmp_path / name).splitlines()
     assert [line.split("|", 1)[1] for line in lines] == ["a||525000000|134000000", "b||525000000|135000000"]
+
+
+def test_a_place_with_no_position_is_skipped_and_one_may_span_the_antimeridian(tool, tmp_path):
+    text = features(("Point", [None, None], {}), ("LineString", [[179, 1], [-177, 3]], {}))
+    assert run(tool("list_places"), put(tmp_path, "p.geojson", text)) == "1|||20000000|-1790000000\n"

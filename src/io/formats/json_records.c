@@ -1,4 +1,5 @@
 /* GeoJSON features, or any other JSON objects, as the rows of a list. */
+#include "io/coordinate.h"
 #include "io/formats/dialect.h"
 #include "io/formats/gathering.h"
 #include "io/formats/readers.h"
@@ -6,6 +7,9 @@
 static tv_status gather_vertex(tv_gathering *gathering, tv_part_kind begins, tv_value position) {
     tv_span x, y;
     tv_pair_of(position, &x, &y);
+    bool is_nowhere =
+        tv_kind_of(tv_first_in(position)) == TV_SCALAR && (tv_is_missing(x) || tv_is_missing(y));
+    if (begins == TV_POINT && is_nowhere) return TV_OK;
     return tv_gather_vertex(gathering, begins, x, y);
 }
 
@@ -65,9 +69,11 @@ static tv_status gather_item(void *data, const tv_item *item) {
     tv_value values = item->value;
     bool feature = is_feature(item);
     /* Other objects before or after features, such as a service's links, are no rows. */
-    if (feature && !gathering->has_features) *gathering = tv_gathering_new(gathering->scope);
+    bool is_first_feature = feature && !gathering->has_features;
+    if (is_first_feature) *gathering = tv_gathering_new(gathering->scope);
     gathering->has_features |= feature;
-    if (!gathering->crs) TV_TRY(tv_declared_crs(gathering->scope, item, &gathering->crs));
+    if (!gathering->crs && (is_first_feature || !item->depth))
+        TV_TRY(tv_declared_crs(gathering->scope, item, &gathering->crs));
     if (!feature && (gathering->has_features || is_envelope(item))) return TV_OK;
     if (feature) {
         TV_TRY(gather_member(gathering, tv_member(values, "id")));
