@@ -11,8 +11,7 @@ static const char *const NOT_PROTECTED[] = {
     "Odds. A provider that knows which cells are busy at that hour guesses right more often than chance.",
     "Timing. The provider sees when each question comes, and may link questions that follow each other.",
     "Colluding users. Members who tell the provider their own cells rule those out for themselves.",
-    "A replay from another state folder, or a running gateway. Its blocks cut these, which can expose a "
-    "cell.",
+    "Another state folder, or a running gateway. Their blocks cut these, which can expose a cell.",
     "The gateway, which is trusted and sees every position that it is sent.",
     NULL,
 };

@@ -108,7 +108,7 @@ static tv_status take_result(listing *list, const json_t *result, size_t on_earl
 static tv_status account_for_page(const listing *list, size_t added_bytes) {
     tv_context *ctx = list->scope->ctx;
     const haul *piece = list->piece;
-    size_t bytes = piece->errand->bytes += added_bytes;
+    size_t bytes = atomic_fetch_add(&piece->errand->bytes, added_bytes) + added_bytes;
     if (TV_MAX(bytes, list->seen.keys.size) > (size_t)MOST_MEGABYTES_A_QUESTION << 20)
         return tv_fail(ctx, TV_FAILED,
                        "an exact answer needs more than %d MB from the provider; ask for less",
