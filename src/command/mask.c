@@ -3,6 +3,7 @@
 #include <glib.h>
 
 #include "command/command.h"
+#include "io/cell.h"
 #include "mech/mask/receipt.h"
 #include "report/report.h"
 #include "state/ledger.h"
@@ -143,38 +144,45 @@ static tv_status add_answers(tv_result *result, const char *path, const tv_visit
                  {"shared", TV_COLUMN_INTEGER, shared}));
 }
 
-/* One person for the report: their pseudonym, their places, and the visits to each. */
-static tv_status map_person(tv_context *ctx, const tv_masked_visits *masked, size_t *row, size_t *room,
-                            json_t *people) {
-    TV_SCOPE(scratch, ctx);
-    TV_VECTOR(tv_position) places = {0};
+/* What the report maps. Text stands in for arrays, which would take longer than the masking itself. */
+typedef struct {
+    tv_text people; /* a line for each: the pseudonym, and the visits to each place */
+    TV_VECTOR(tv_position) places;
+    TV_VECTOR(int64_t) visits;
+} mapping;
+
+static tv_status map_person(const tv_masked_visits *masked, size_t *row, mapping *map) {
     uint32_t user = masked->user[*row];
-    json_t *counts = json_array();
-    TV_TRY(tv_json_own(scratch, counts));
+    size_t first = map->places.count;
     for (; *row < masked->count && masked->user[*row] == user; ++*row) {
-        size_t place = (size_t)masked->place[*row] - 1;
-        if (place >= *room) continue;
-        if (place == places.count) {
-            TV_PUSH(scratch, places, masked->position[*row]);
-            TV_JSON_PUSH(ctx, counts, json_integer(0));
+        size_t place = first + (size_t)masked->place[*row] - 1;
+        if (place >= MOST_MAPPED_PLACES) continue;
+        if (place == map->places.count) {
+            TV_PUSH(map->people.scope, map->places, masked->position[*row]);
+            TV_PUSH(map->people.scope, map->visits, 0);
         }
-        json_t *count = json_array_get(counts, place);
-        json_integer_set(count, json_integer_value(count) + 1);
+        map->visits.items[place]++;
     }
-    *room -= places.count;
-    TV_JSON_PUSH(ctx, people,
-                 json_pack("[o o O]", tv_json_text(masked->pseudonyms[user]),
-                           tv_report_path(ctx, places.items, places.count), counts));
-    return TV_OK;
+    if (first) tv_text_put(&map->people, "\n");
+    tv_text_append(&map->people, masked->pseudonyms[user].bytes, masked->pseudonyms[user].size);
+    for (size_t place = first; place < map->places.count; place++) {
+        char field[TV_CELL_TEXT] = " ";
+        tv_text_append(&map->people, field,
+                       (size_t)(tv_write_integer(field + 1, map->visits.items[place]) - field));
+    }
+    return tv_text_status(&map->people);
 }
 
 /* The order of pseudonyms is random, so the first people are a fair sample of a large release. */
 static tv_status report_data(tv_scope *scope, const tv_masked_visits *masked, json_t **data) {
+    TV_SCOPE(scratch, scope->ctx);
     json_int_t hours[24] = {0};
-    *data = json_pack("{s[] s[]}", "people", "hours");
+    mapping map = {tv_text_new(scratch)};
+    for (size_t row = 0; row < masked->count && map.places.count < MOST_MAPPED_PLACES;)
+        TV_TRY(map_person(masked, &row, &map));
+    *data = json_pack("{ss so s[]}", "people", map.people.bytes, "places",
+                      tv_report_path(scope->ctx, map.places.items, map.places.count), "hours");
     TV_TRY(tv_json_own(scope, *data));
-    for (size_t row = 0, room = MOST_MAPPED_PLACES; row < masked->count && room;)
-        TV_TRY(map_person(scope->ctx, masked, &row, &room, json_object_get(*data, "people")));
     for (size_t row = 0; row < masked->count; row++) hours[tv_time_of_day(masked->time[row]) / TV_HOUR]++;
     for (size_t hour = 0; hour < TV_COUNT(hours); hour++)
         TV_JSON_PUSH(scope->ctx, json_object_get(*data, "hours"), json_integer(hours[hour]));

@@ -1,13 +1,15 @@
-/* data.people holds [pseudonym, path of places, visits to each]; data.hours holds the visits begun in each hour. */
+/* data.people has a line for each person: the pseudonym, and the visits to each place. data.places is the path of all
+ * those places; data.hours holds the visits begun in each hour. */
 tv.page(
   { title: "Masked places", lead: "Where each person has been, with every place moved." },
   (main, data, { results }) => {
-    const people = data.people.map(([name, path, visits]) => ({
-      name,
-      places: tv.decode(path).map((at, i) => ({ at, visits: visits[i] })),
-      visits: visits.reduce((sum, count) => sum + count, 0),
-    }));
-    const mapped = people.reduce((sum, person) => sum + person.places.length, 0);
+    const positions = tv.decode(data.places);
+    let mapped = 0;
+    const people = data.people.split("\n").map((line) => {
+      const [name, ...counts] = line.split(" ");
+      const places = counts.map((count) => ({ at: positions[mapped++], visits: Number(count) }));
+      return { name, places, visits: places.reduce((sum, place) => sum + place.visits, 0) };
+    });
     const sampled = mapped < results.places;
     tv.figures(main, [
       { label: "People", value: results.people, note: "under pseudonyms" },
