@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "geo/point_index.h"
 
@@ -11,6 +12,7 @@ enum {
     REACH_METRES = 10000, /* to join a group; staying in it allows twice that */
     CHOICE = 4,           /* a new group is picked from this many times k people */
     PATTERN_SIDE = 32,
+    TEAMS_PER_BATCH = 4096,
 };
 
 typedef struct {
@@ -273,15 +275,35 @@ static size_t cells_at_size(const grouping *g, const team *t, int size, tv_quad 
     return count;
 }
 
-static tv_status freeze(tv_scope *scope, const grouping *g, const team *t, tv_group *group) {
-    tv_quad cells[TV_MOST_BUNDLE_CELLS + TV_MOST_BLOCK_CELLS], *kept;
+typedef struct {
+    tv_scope *scope;
+    const grouping *g;
+    tv_group *groups;
+} freezing;
+
+static size_t bundle_of(const grouping *g, const team *t, tv_quad *cells) {
     int size = 0;
     for (uint32_t i = t->first; i != TV_NONE; i = g->members[i].teammate)
         size = TV_MAX(size, g->members[i].candidate->presence.size);
     size_t count;
     while (!(count = cells_at_size(g, t, size, cells))) size++;
-    TV_ALLOC(scope, kept, count);
-    *group = (tv_group){t->id, t->size, (uint32_t)count, memcpy(kept, cells, count * sizeof *cells)};
+    return count;
+}
+
+/* The bundles of a batch lie in one array, which moves while it grows. */
+static tv_status freeze(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const freezing *work = data;
+    TV_VECTOR(tv_quad) cells = {0};
+    for (size_t i = begin; i < end; i++) {
+        const team *t = &work->g->teams[i];
+        TV_RESERVE(work->scope, cells, cells.count + TV_MOST_BUNDLE_CELLS + TV_MOST_BLOCK_CELLS);
+        work->groups[i] =
+            (tv_group){t->id, t->size, (uint32_t)bundle_of(work->g, t, cells.items + cells.count)};
+        cells.count += work->groups[i].cell_count;
+    }
+    for (size_t i = begin, at = 0; i < end; at += work->groups[i++].cell_count)
+        work->groups[i].cells = cells.items + at;
     return TV_OK;
 }
 
@@ -305,6 +327,6 @@ tv_status tv_regroup(tv_scope *scope, const tv_blocks *blocks, const tv_candidat
     for (size_t i = 0; i < count; i++) groups->group_of[i] = TV_NONE;
     for (size_t i = 0; i < g.count; i++)
         groups->group_of[g.members[i].candidate - candidates] = g.members[i].team;
-    for (size_t i = 0; i < g.team_count; i++) TV_TRY(freeze(scope, &g, &g.teams[i], &groups->items[i]));
-    return TV_OK;
+    return tv_parallel(scope->ctx, g.team_count, TEAMS_PER_BATCH, freeze,
+                       &(freezing){scope, &g, groups->items});
 }
