@@ -157,7 +157,7 @@ static tv_status map_person(const tv_masked_visits *masked, size_t *row, mapping
     for (; *row < masked->count && masked->user[*row] == user; ++*row) {
         size_t place = first + (size_t)masked->place[*row] - 1;
         if (place >= MOST_MAPPED_PLACES) continue;
-        if (place == map->places.count) {
+        if (place >= map->places.count) {
             TV_PUSH(map->people.scope, map->places, masked->position[*row]);
             TV_PUSH(map->people.scope, map->visits, 0);
         }
