@@ -78,6 +78,10 @@ static tv_status describe(tv_scope *scope, const struct ArrowSchema *schema, int
         nested[0] = schema->dictionary;
     } else if (field->kind == TV_ARROW_LIST || field->kind == TV_ARROW_FIXED_LIST) {
         nested[0] = schema->children[0];
+    } else if (field->kind == TV_ARROW_XY_STRUCT && child_named(schema, "timestamp") == 0 &&
+               child_named(schema, "offset_minutes") == 1) {
+        *field = (tv_arrow_field){TV_ARROW_UNREADABLE, .wraps_time = true};
+        nested[0] = schema->children[0];
     } else if (field->kind == TV_ARROW_XY_STRUCT) {
         field->x_child = child_named(schema, "x");
         field->y_child = child_named(schema, "y");

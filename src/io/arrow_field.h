@@ -31,6 +31,7 @@ typedef struct tv_arrow_field {
     bool is_binary;                /* of bytes */
     struct tv_arrow_field *nested; /* a dictionary's values, a list's items, or a struct's x and y */
     int x_child, y_child;
+    bool wraps_time; /* unreadable itself, but `nested` is its member "timestamp" */
 } tv_arrow_field;
 
 tv_status tv_arrow_field_of(tv_scope *scope, const struct ArrowSchema *schema, tv_arrow_field *field);

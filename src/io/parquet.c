@@ -105,6 +105,15 @@ typedef struct {
     tv_arrow_layout layout;
 } reading;
 
+/* GDAL writes times with several offsets as pairs of an instant and its offset. The query takes the first. */
+static void unwrap_times(const tv_arrow_table *table) {
+    for (tv_arrow_field *field = table->fields; field < table->fields + table->count; field++) {
+        if (!field->wraps_time) continue;
+        *field = *field->nested;
+        field->wraps_time = true;
+    }
+}
+
 /* Lists the columns that have a role, by their numbers. */
 static void choose_columns(reading *work, const tv_arrow_table *table, const tv_columns *columns,
                            tv_text *list) {
@@ -115,7 +124,7 @@ static void choose_columns(reading *work, const tv_arrow_table *table, const tv_
         for (int role = 0; role < TV_ROLE_COUNT; role++)
             if (columns->at[role] == column) work->columns.at[role] = (int)count, has_role = true;
         if (!has_role) continue;
-        tv_text_printf(list, "#%d, ", column + 1);
+        tv_text_printf(list, table->fields[column].wraps_time ? "(#%d).timestamp, " : "#%d, ", column + 1);
         work->fields[count++] = table->fields[column];
     }
     work->layout.columns = &work->columns;
@@ -200,6 +209,7 @@ tv_status tv_read_parquet(const tv_source *given, tv_stream *stream) {
     TV_TRY(open_parquet(scope, stream, db, &geo));
     TV_TRY(tv_duckdb_query(db, &table.stream, "FROM read_parquet('%s') LIMIT 0", db->path));
     TV_TRY(tv_open_arrow_table(scope, &table));
+    unwrap_times(&table);
     TV_TRY(tv_find_columns(scope->ctx, source.settings->columns, table.names, table.count, &columns));
     TV_TRY(use_geo_metadata(scope, geo, &table, &columns, &source));
     if (source.found && !(tv_has_position(&columns) && tv_has_role(&columns, TV_ROLE_TIME)))

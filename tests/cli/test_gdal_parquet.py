@@ -51,6 +51,11 @@ def test_we_read_what_gdal_writes(trajveil, tmp_path, options):
     assert {row["user"] for row in rows_of(trajveil, "a.parquet")} == {"007"}
 
 
+def test_times_with_several_offsets(trajveil, tmp_path):
+    write_by_gdal(tmp_path, [("2024-02-29T20:59:50-03:00", *FIXES[0][1:]), *FIXES[1:]])
+    assert fixes_of(trajveil, "a.parquet", "--tz", "Asia/Tokyo") == FIXES
+
+
 def test_a_system_outside_geoparquets_metadata_must_be_named(trajveil, tmp_path):
     write_by_gdal(tmp_path, FIXES, "-lco", "USE_PARQUET_GEO_TYPES=ONLY", "-t_srs", "EPSG:32719")
     assert "--crs" in trajveil("inspect", "a.parquet", code=1).stderr
