@@ -190,7 +190,8 @@ static tv_status add_as_text(chunk *rows, int64_t row, size_t line) {
 }
 
 static tv_status convert_columns(chunk *rows) {
-    bool one_fix_each = !rows->of[TV_ROLE_END_LAT].field && !rows->of[TV_ROLE_DATE].field;
+    bool one_fix_each =
+        !rows->of[TV_ROLE_END_LAT].field && !rows->of[TV_ROLE_DATE].field && !rows->of[TV_ROLE_SET].field;
     memset(rows->odd, !one_fix_each, sizeof rows->odd);
     if (!one_fix_each) return TV_OK;
     TV_TRY(take_labels(rows, TV_ROLE_USER, rows->person));

@@ -4,8 +4,8 @@
 
 enum { LONGEST_NAME = 64, MOST_RANKS = 6, NAMES_SHOWN = 12 };
 
-static const char *const role_names[TV_ROLE_COUNT] = {"user", "trip",     "time",     "date",    "lat",
-                                                      "lon",  "geometry", "end_time", "end_lat", "end_lon"};
+static const char *const role_names[TV_ROLE_COUNT] = {
+    "user", "trip", "set", "time", "date", "lat", "lon", "geometry", "end_time", "end_lat", "end_lon"};
 
 /* For each role, the names that claim it, from the strongest claim to the weakest. */
 // NOLINTBEGIN(bugprone-suspicious-missing-comma)
@@ -124,7 +124,7 @@ static tv_status take_chosen(tv_context *ctx, const char *chosen, const tv_span 
             return tv_fail(
                 ctx, TV_BAD_USAGE,
                 "--columns: cannot use '%.*s'. Write ROLE=NAME or ROLE=NUMBER, once for any of user, "
-                "trip, time, date, lat, lon, geometry, end_time, end_lat and end_lon.",
+                "trip, set, time, date, lat, lon, geometry, end_time, end_lat and end_lon.",
                 (int)size, chosen);
         tv_span name = tv_trimmed((tv_span){chosen + key + 1, size - key - 1});
         settled[role] = true;
@@ -187,6 +187,27 @@ static void weigh_claims(tv_columns *columns, const int *ranks, const bool *sett
     }
 }
 
+/* Our own releases name nobody. Each route is a trip, and so is each member of a set. A set is no person,
+ * since one person has many. */
+static void recognise_release(tv_columns *columns, const tv_span *names, size_t count, const bool *settled) {
+    enum { ROUTE, COUNT, SET, MEMBER, KINDS };
+    int at[KINDS] = {TV_NO_COLUMN, TV_NO_COLUMN, TV_NO_COLUMN, TV_NO_COLUMN};
+    for (size_t i = 0; i < count; i++) {
+        int kind = tv_word_index(names[i], "route count set member ");
+        if (kind >= 0) at[kind] = (int)i;
+    }
+    columns->typical_day = at[ROUTE] != TV_NO_COLUMN && at[COUNT] != TV_NO_COLUMN;
+    if (tv_has_role(columns, TV_ROLE_USER) || tv_has_role(columns, TV_ROLE_TRIP) || settled[TV_ROLE_TRIP] ||
+        settled[TV_ROLE_SET])
+        return;
+    if (columns->typical_day) {
+        columns->at[TV_ROLE_TRIP] = at[ROUTE];
+    } else if (at[SET] != TV_NO_COLUMN && at[MEMBER] != TV_NO_COLUMN) {
+        columns->at[TV_ROLE_SET] = at[SET];
+        columns->at[TV_ROLE_TRIP] = at[MEMBER];
+    }
+}
+
 tv_status tv_find_columns(tv_context *ctx, const char *chosen, const tv_span *names, size_t count,
                           tv_columns *columns) {
     bool settled[TV_ROLE_COUNT] = {0};
@@ -203,6 +224,7 @@ tv_status tv_find_columns(tv_context *ctx, const char *chosen, const tv_span *na
             if (!settled[role]) claim(columns, ranks, role, column, plain);
     }
     weigh_claims(columns, ranks, settled);
+    recognise_release(columns, names, count, settled);
     if (tv_has_role(columns, TV_ROLE_TIME)) {
         tv_span name = names[columns->at[TV_ROLE_TIME]];
         for (size_t i = 0; i + 3 <= name.size; i++)

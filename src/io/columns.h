@@ -6,6 +6,7 @@
 typedef enum {
     TV_ROLE_USER,
     TV_ROLE_TRIP,
+    TV_ROLE_SET, /* where the ids of trips start again in each set */
     TV_ROLE_TIME,
     TV_ROLE_DATE, /* where the time column holds only the time of day */
     TV_ROLE_LAT,
@@ -25,6 +26,7 @@ typedef struct {
     int lesser_user;          /* a column that could be the person too, such as a device's id */
     bool user_doubtful;       /* it is called "id", as row numbers are */
     bool times_in_utc;        /* the time column's name says so */
+    bool typical_day;         /* a time may have no date, as in the routes that we publish */
     bool user_declined;       /* --columns says that there is no person column */
     tv_span missing;          /* what --columns names and the list lacks */
 } tv_columns;

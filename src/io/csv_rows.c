@@ -219,7 +219,7 @@ static void check_extra_fields(tv_csv_parser *parser, size_t first, size_t count
 static tv_status scan_columns(tv_csv_parser *parser, size_t first, size_t count) {
     const tv_csv_layout *layout = parser->layout;
     tv_interner *long_ids = &parser->sink->rows->long_ids;
-    uint8_t *unusual = memset(parser->unusual, 0, count);
+    uint8_t *unusual = memset(parser->unusual, tv_has_role(&layout->columns, TV_ROLE_SET), count);
     if (tv_has_role(&layout->columns, TV_ROLE_USER))
         TV_TRY(tv_scan_labels(gather(parser, first, count, TV_ROLE_USER), long_ids, parser->person, unusual));
     if (tv_has_role(&layout->columns, TV_ROLE_TRIP))

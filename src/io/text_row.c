@@ -1,5 +1,7 @@
 #include "io/text_row.h"
 
+#include <stdio.h>
+
 #include "io/cell.h"
 #include "io/coordinate.h"
 #include "io/words.h"
@@ -67,9 +69,16 @@ static bool is_short_number(tv_span text) {
     return digits && digits <= 6 && (digits == text.size || text.bytes[digits] == '.');
 }
 
+tv_span tv_dated_time(const tv_columns *columns, tv_span time, char room[TV_DATED_CLOCK_BYTES]) {
+    if (!columns->typical_day || !is_clock(time) || time.size > strlen("00:00:00")) return time;
+    int size = snprintf(room, TV_DATED_CLOCK_BYTES, "2001-01-01T%.*sZ", (int)time.size, time.bytes);
+    return (tv_span){room, (size_t)size};
+}
+
 static bool take_time(const reading *in, tv_role role, int64_t *time) {
     tv_span text = field(in, role), date = field(in, TV_ROLE_DATE);
     char joined[LONGEST_JOINED_TIME];
+    if (!date.size) text = tv_dated_time(in->columns, text, joined);
     if (date.size && date.size + text.size < sizeof joined && (is_clock(text) || is_short_number(text))) {
         /* A spreadsheet gives a date a time of midnight. */
         if (date.size > 9 && memcmp(date.bytes + date.size - 8, "00:00:00", 8) == 0) date.size -= 9;
@@ -107,6 +116,16 @@ tv_span tv_trip_id_of_row(const tv_source *source, size_t line, char room[TV_ROW
     return (tv_span){room, (size_t)(tv_write_integer(end, (int64_t)line) - room)};
 }
 
+bool tv_trip_id_in_set(tv_span set, tv_span *trip, char room[TV_ROW_ID_BYTES]) {
+    if (!set.size) return true;
+    if (set.size + 1 + trip->size > TV_ROW_ID_BYTES) return false;
+    memcpy(room, set.bytes, set.size);
+    room[set.size] = '-';
+    memcpy(room + set.size + 1, trip->bytes, trip->size);
+    *trip = (tv_span){room, set.size + 1 + trip->size};
+    return true;
+}
+
 static bool take_ids(reading *in, bool row_is_trip) {
     in->person = field(in, TV_ROLE_USER);
     in->trip = field(in, TV_ROLE_TRIP);
@@ -116,6 +135,8 @@ static bool take_ids(reading *in, bool row_is_trip) {
         return tv_sink_reject(in->sink, in->row.line, "an id is longer than the limit of %d bytes",
                               TV_LONGEST_ID),
                false;
+    if (!tv_trip_id_in_set(field(in, TV_ROLE_SET), &in->trip, in->trip_room))
+        return tv_sink_reject(in->sink, in->row.line, "the ids of its set and trip are too long"), false;
     if (row_is_trip && !in->trip.size)
         in->trip = tv_trip_id_of_row(in->sink->source, in->row.line, in->trip_room);
     return true;

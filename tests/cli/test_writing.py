@@ -101,9 +101,34 @@ def test_a_release_in_further_formats(trajveil, tmp_path, town, command, stem, l
         assert seen_by_gdal(tmp_path / f"out/{stem}.{ending}", layer) == seen_in(rows)
 
 
-def test_a_release_as_parquet(trajveil, tmp_path, town):
-    trajveil("mask", town, "-o", "out", "--write", "parquet")
-    assert rows_of(trajveil, "out/visits.parquet") == rows_of(trajveil, "out/visits.csv")
+TRIPS = ["--epsilon", 10, "--unit", "trip"]
+
+
+@pytest.mark.parametrize(
+    ("command", "stem", "expected"),
+    [
+        (["publish", *TRIPS], "routes", lambda row: (row["route"], f"2001-01-01T{row['time']}:00Z")),
+        (
+            ["decoy", "--history", "town/points.csv"],
+            "sets",
+            lambda row: ("{set}-{member}".format(**row), row["time"]),
+        ),
+        (["mask"], "visits", lambda row: (row["user"], row["time"])),
+    ],
+    ids=["publish", "decoy", "mask"],
+)
+def test_a_release_is_read_back_alike_from_each_format(trajveil, tmp_path, town, command, stem, expected):
+    trajveil(*command, town, "-o", "out", "--write", "geojson,gpx,mfjson,parquet")
+    written = csv.DictReader((tmp_path / f"out/{stem}.csv").read_text().splitlines())
+    rows = {(*expected(row), row["lat"], row["lon"]) for row in written if row["lat"]}
+    assert len({row[0] for row in rows}) > 3
+    for ending in ("csv", "geojson", "gpx", "mf.json", "parquet"):
+        found = rows_of(trajveil, f"out/{stem}.{ending}", "--strict")
+        assert ("user" in found[0]) == (stem == "visits")
+        read = {tuple(row.values()) for row in found}
+        assert not read - rows, ending
+        # Two visits may begin in one hour, and are then repeats.
+        assert not {row[:2] for row in rows} - {row[:2] for row in read}, ending
 
 
 @pytest.mark.parametrize(("command", "formats"), [("synth", "gpx,shp"), ("flows", "gpx")])

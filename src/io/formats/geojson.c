@@ -92,7 +92,9 @@ static tv_status add_timed_line(tv_json_reading *in) {
     for (size_t i = 0; i < in->positions.count; i++) {
         tv_span lon, lat;
         tv_pair_of(in->positions.items[i], &lon, &lat);
-        TV_TRY(tv_fixes_add_text(&in->fixes, tv_text_of(in->times.items[i]), lon, lat));
+        char room[TV_DATED_CLOCK_BYTES];
+        tv_span time = tv_dated_time(&in->properties.columns, tv_text_of(in->times.items[i]), room);
+        TV_TRY(tv_fixes_add_text(&in->fixes, time, lon, lat));
     }
     return TV_OK;
 }

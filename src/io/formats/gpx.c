@@ -1,27 +1,61 @@
-/* GPX 1.0 and 1.1. Track points are fixes, and waypoints are places. Routes are plans, and are neither. */
+/* GPX 1.0 and 1.1. Track points are fixes, and waypoints are places. Routes are plans, and are neither. The
+ * waypoints that we write ourselves are fixes too. */
 #include "io/formats/gathering.h"
 #include "io/formats/properties.h"
 #include "io/formats/readers.h"
 #include "io/formats/xml.h"
+#include "io/words.h"
 
-enum { GPX = 1, TRKPT, TIME, TRK, WPT, RTEPT, EXTENSIONS, USER, TRIP, NAME, TYPE, SYM, TAG_COUNT };
-static const char *const tags[TAG_COUNT + 1] = {"",           "gpx",  "trkpt", "time", "trk",  "wpt", "rtept",
-                                                "extensions", "user", "trip",  "name", "type", "sym"};
+enum {
+    GPX = 1,
+    TRKPT,
+    TIME,
+    TRK,
+    WPT,
+    RTEPT,
+    EXTENSIONS,
+    USER,
+    TRIP,
+    ROUTE,
+    COUNT,
+    SET,
+    MEMBER,
+    NAME,
+    TYPE,
+    SYM,
+    TAG_COUNT
+};
+static const char *const tags[TAG_COUNT + 1] = {"",      "gpx",        "trkpt", "time", "trk",   "wpt",
+                                                "rtept", "extensions", "user",  "trip", "route", "count",
+                                                "set",   "member",     "name",  "type", "sym"};
 
 typedef struct {
     tv_fixes fixes;
     tv_properties ids;
-    tv_text lat, lon, time, user, trip;
+    tv_text lat, lon, time;
+    tv_text extensions[NAME - USER]; /* those that name a person or a trip */
+    bool is_ours;
     size_t waypoints, route_points;
     bool identified; /* `fixes` has the current user and trip */
 } reading;
+
+static bool is_fix(const reading *in, int tag) {
+    return tag == TRKPT || (tag == WPT && in->is_ours);
+}
+
+static void forget_ids(reading *in) {
+    for (size_t i = 0; i < TV_COUNT(in->extensions); i++) in->extensions[i].size = 0;
+    in->identified = false;
+}
 
 static tv_status open_tag(void *data, const tv_xml *xml, int tag, const char **attributes) {
     reading *in = data;
     in->waypoints += tag == WPT;
     in->route_points += tag == RTEPT;
-    if (tag == TRK) in->user.size = in->trip.size = 0, in->identified = false;
-    if (tag != TRKPT) return TV_OK;
+    if (tag == GPX)
+        in->is_ours = tv_spans_equal(tv_xml_attribute(attributes, "creator"), tv_span_of("trajveil"));
+    if (tag == TRK || tag == WPT) forget_ids(in);
+    if (!is_fix(in, tag)) return TV_OK;
     in->fixes.line = tv_xml_line(xml);
     in->time.size = 0;
     tv_keep(&in->lat, tv_xml_attribute(attributes, "lat"));
@@ -31,8 +65,9 @@ static tv_status open_tag(void *data, const tv_xml *xml, int tag, const char **a
 
 static tv_status identify(reading *in) {
     tv_properties_clear(&in->ids);
-    if (in->user.size) TV_TRY(tv_properties_add(&in->ids, tv_span_of(tags[USER]), tv_kept(&in->user)));
-    if (in->trip.size) TV_TRY(tv_properties_add(&in->ids, tv_span_of(tags[TRIP]), tv_kept(&in->trip)));
+    for (size_t i = 0; i < TV_COUNT(in->extensions); i++)
+        if (in->extensions[i].size)
+            TV_TRY(tv_properties_add(&in->ids, tv_span_of(tags[USER + i]), tv_kept(&in->extensions[i])));
     TV_TRY(tv_properties_recognise(&in->ids));
     return tv_properties_identify(&in->ids, &in->fixes, 1, true, &in->identified);
 }
@@ -47,10 +82,11 @@ static tv_status add_point(reading *in) {
 static tv_status close_tag(void *data, const tv_xml *xml, int tag, tv_span text) {
     reading *in = data;
     int parent = tv_xml_above(xml, 1), owner = tv_xml_above(xml, 2);
-    if (tag == TRKPT) return add_point(in);
-    bool is_id = (tag == USER || tag == TRIP) && parent == EXTENSIONS && (owner == TRK || owner == TRKPT);
-    if (!is_id && !(tag == TIME && parent == TRKPT)) return TV_OK;
-    tv_text *kept = tag == TIME ? &in->time : tag == USER ? &in->user : &in->trip;
+    if (is_fix(in, tag)) return add_point(in);
+    bool is_id = tag >= USER && tag <= (in->is_ours ? MEMBER : TRIP) && parent == EXTENSIONS &&
+                 (owner == TRK || is_fix(in, owner));
+    if (!is_id && !(tag == TIME && is_fix(in, parent))) return TV_OK;
+    tv_text *kept = is_id ? &in->extensions[tag - USER] : &in->time;
     tv_keep(kept, text);
     if (is_id) in->identified = false;
     return tv_text_status(kept);
@@ -66,7 +102,8 @@ tv_status tv_read_gpx(const tv_source *source, tv_stream *stream) {
     const char *chosen = source->settings->columns;
     /* Of --columns, only "there is no person" has a meaning here. */
     reading in = {.ids = tv_properties_new(scratch, chosen && strcmp(chosen, "user=") == 0 ? chosen : NULL)};
-    in.lat = in.lon = in.time = in.user = in.trip = tv_text_new(scratch);
+    in.lat = in.lon = in.time = tv_text_new(scratch);
+    for (size_t i = 0; i < TV_COUNT(in.extensions); i++) in.extensions[i] = tv_text_new(scratch);
     TV_TRY(tv_fixes_open(scratch, source, "GPX track points", &in.fixes));
     in.fixes.sink->times.zone = NULL; /* GPX is in UTC */
     TV_TRY(tv_read_xml(stream, source->settings->encoding, &dialect, &in));

@@ -1,6 +1,5 @@
 #include "io/formats/properties.h"
 
-#include "io/text_row.h"
 #include "io/words.h"
 
 /* An object with more members is a map of something, and the rest of them are not looked at. */
@@ -86,7 +85,11 @@ tv_status tv_properties_identify(tv_properties *properties, tv_fixes *fixes, siz
     }
     fixes->person = at_role(properties->values.items, &columns, TV_ROLE_USER);
     fixes->trip = at_role(properties->values.items, &columns, TV_ROLE_TRIP);
-    return admit(properties, fixes, &columns, count, accepted);
+    tv_span set = at_role(properties->values.items, &columns, TV_ROLE_SET);
+    if (tv_trip_id_in_set(set, &fixes->trip, properties->trip_room))
+        return admit(properties, fixes, &columns, count, accepted);
+    *accepted = false;
+    return tv_fixes_reject(fixes, count, "the ids of its set and trip are too long"), TV_OK;
 }
 
 static tv_status add_row(const tv_properties *properties, tv_fixes *fixes, const tv_columns *columns) {

@@ -4,12 +4,14 @@
 
 #include "base/interner.h"
 #include "io/formats/fixes.h"
+#include "io/text_row.h"
 
 typedef struct {
     tv_scope *scope;
     const char *chosen; /* the value of --columns, or NULL */
     TV_VECTOR(tv_span) names, values;
     tv_columns columns;
+    char trip_room[TV_ROW_ID_BYTES];
     tv_text person_name; /* in the first feature that was taken */
     /* Recognising is slow, so its result is remembered for each list of names. */
     tv_text key;
