@@ -6,7 +6,6 @@ import gzip
 import io
 import json
 import lzma
-import os
 import random
 import subprocess
 from datetime import UTC, datetime, timedelta
@@ -378,13 +377,16 @@ def test_large_untidy_files_agree_with_a_plain_reading(trajveil, seed):
 @pytest.mark.slow
 def test_a_csv_of_two_and_a_half_gigabytes_needs_less_memory_than_its_size(trajveil):
     moment = "".join(f"{person},@,37.751570,-122.393940\n" for person in range(10_000)).encode()
-    process = trajveil.start("inspect", "-", "--json", "--threads", 4, stdin=subprocess.PIPE)
+    # A child of this process would start with our peak memory as its own, so GNU time runs it.
+    timed = ["/usr/bin/time", "-f", "%M", trajveil.program, "inspect", "-", "--json", "--threads", "4"]
+    process = subprocess.Popen(timed, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     size = process.stdin.write(b"user,time,lat,lon\n")
     for second in range(5400):
         time = datetime.fromtimestamp(1700000000 + second, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         size += process.stdin.write(moment.replace(b"@", time.encode()))
     process.stdin.close()
     points = json.load(process.stdout)["points"]
-    peak = os.wait4(process.pid, 0)[2].ru_maxrss * 1024
+    peak = int(process.stderr.read()) * 1024
+    assert process.wait() == 0
     assert points == 54_000_000
     assert peak < 32 * points + 64e6 < 2.5e9 < size
