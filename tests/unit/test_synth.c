@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "broken/synth.h"
 #include "mech/synth/evidence.h"
 #include "mech/synth/ladder.h"
@@ -14,7 +16,10 @@ static double worst_move(tv_scope *scope, tv_sum_source without, tv_sum_source w
     tv_location location;
     assert_ok(tv_session_open(scope, privacy, test_source_comparing(scope, without, with, &worst), &session));
     assert_ok(tv_locate(ctx, session, &TEST_TOWN_REGION, &location));
-    assert_ok(tv_gather_evidence(scope, session, &location, &UTC, test_array(scope, 1, sizeof(tv_evidence))));
+    /* So small a town is now and then refused, but only after the last round. */
+    tv_status status =
+        tv_gather_evidence(scope, session, &location, &UTC, test_array(scope, 1, sizeof(tv_evidence)));
+    require(status == TV_OK || status == TV_REFUSED, "%s", ctx->error);
     assert_near(tv_session_share_left(session), 0, 1e-9);
     return worst;
 }
@@ -130,6 +135,38 @@ static void denoising_empties_noise_and_keeps_peaks(void **state) {
     assert_between(in_peaks, 0.88, 1);
 }
 
+/* Against the plain way: each stretch by itself, and each step's pixel from its position. */
+static void steps_lie_evenly_along_their_stretches(void **state) {
+    TEST_SCOPE();
+    tv_canvas *canvas = test_array(scope, 1, sizeof *canvas);
+    tv_canvas_even(canvas, (tv_xy){20000, 10000}, 50);
+    tv_rng rng = tv_rng_new(6, 0);
+    for (int line = 0; line < 200; line++) {
+        tv_corners corners = {1 + tv_rng_below(&rng, 20)};
+        for (size_t i = 0; i < corners.count; i++)
+            corners.x[i] = (float)(3000 * tv_rng_normal(&rng)),
+            corners.y[i] = (float)(3000 * tv_rng_normal(&rng));
+        tv_steps steps;
+        if (!tv_lay_steps(canvas, &corners, 300, &steps)) assert_int_equal(steps.count, TV_MOST_STEPS);
+        for (size_t s = 0, begin = 0; s + 1 < corners.count && begin < steps.count;
+             begin = steps.stretch_end[s++]) {
+            tv_xy from = {corners.x[s], corners.y[s]}, to = {corners.x[s + 1], corners.y[s + 1]};
+            double metres = tv_xy_distance(from, to), count = fmax(1, round(metres / 300));
+            long heading = (lround(atan2(to.y - from.y, to.x - from.x) / M_PI_2) + TV_HEADINGS) % TV_HEADINGS;
+            assert_int_equal(steps.stretch_end[s], fmin((double)begin + count, TV_MOST_STEPS + 1));
+            for (size_t i = begin; i < TV_MIN(steps.stretch_end[s], steps.count); i++) {
+                int pixel = (int)tv_canvas_pixel(
+                    canvas, tv_xy_between(from, to, ((double)(i - begin) + 0.5) / count));
+                int place = (int)steps.place[i];
+                assert_int_equal(place / 2500, heading);
+                assert_near(abs(place % 2500 / 50 - pixel / 50) + abs(place % 50 - pixel % 50), 0, 1);
+                assert_near(steps.metres[i], metres / count, 0.01);
+                assert_between(steps.bearing[i], 0, TV_BEARINGS - 1);
+            }
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nobody_moves_a_statistic_past_its_bound),
@@ -138,6 +175,7 @@ int main(void) {
         cmocka_unit_test(a_loner_leaves_no_trace_unless_trips_are_the_unit),
         cmocka_unit_test(a_ladder_descends_along_the_true_slope),
         cmocka_unit_test(denoising_empties_noise_and_keeps_peaks),
+        cmocka_unit_test(steps_lie_evenly_along_their_stretches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

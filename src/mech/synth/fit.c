@@ -14,13 +14,14 @@ static const double EFFORT = 260, EFFORT_DECAY = 0.75;
 /* Fewer paths than this take so little time that they get up to this many times the effort. */
 static const double QUICK_COUNT = 30000, MOST_SPARE = 2;
 static const double USUAL_TRIES = 12, LEAST_TRIES = 5, LEAST_SWEEPS = 2;
-/* Donors are at most this many paths away in the part's order. */
-enum { DONOR_REACH = 12 };
+/* Donors are at most this many paths away in the part's order, and a newcomer's leader in the sample's. */
+enum { DONOR_REACH = 12, LEADER_REACH = 7 };
 
 typedef struct {
     tv_goals goals;
     tv_path *paths;
     size_t stride, sample, parts; /* the sample is every stride-th path, dealt to the parts in turn */
+    bool doubled;                 /* every other path of the sample is new; else all are */
     int tries;
     uint64_t seed;
     tv_balance *balances; /* the common ones, then a copy for each part */
@@ -42,23 +43,46 @@ static tv_balance *balances_of(const fitting *work, size_t part) {
     return work->balances + (1 + part) * work->goals.cell_count;
 }
 
-static tv_status count_part(void *data, size_t part, size_t end, int worker) {
+static double unlikeness(const tv_path *a, const tv_path *b) {
+    return tv_xy_distance(a->points[0], b->points[0]) +
+           tv_xy_distance(a->points[a->count - 1], b->points[b->count - 1]);
+}
+
+/* A newcomer follows the most similar of the older paths around it. */
+static void lead_newcomer(const fitting *work, size_t at) {
+    tv_path *path = work->paths + at * work->stride;
+    const tv_path *best = path - work->stride;
+    double least = unlikeness(best, path);
+    for (size_t older = at > LEADER_REACH ? at - LEADER_REACH : 0;
+         older < TV_MIN(at + LEADER_REACH + 1, work->sample); older += 2) {
+        double unlike = unlikeness(work->paths + older * work->stride, path);
+        if (unlike < least) least = unlike, best = work->paths + older * work->stride;
+    }
+    tv_follow(best, path);
+}
+
+/* Sums a part of the paths that are new to the sample. */
+static tv_status admit_part(void *data, size_t part, size_t end, int worker) {
     (void)end, (void)worker;
     const fitting *work = data;
-    part_paths own = paths_of(work, part);
     tv_balance *sums = memset(balances_of(work, part), 0, work->goals.cell_count * sizeof *sums);
-    for (size_t i = 0; i < own.count; i++) {
+    size_t spacing = work->doubled ? 2 : 1, count = work->sample / spacing;
+    for (size_t i = count * part / work->parts; i < count * (part + 1) / work->parts; i++) {
+        size_t at = i * spacing + work->doubled;
         tv_footprint footprint;
-        if (i + 1 < own.count) tv_prefetch_path(own.first + (i + 1) * own.stride);
-        tv_footprint_of(&work->goals, tv_path_line(own.first + i * own.stride), &footprint);
+        if (at + LEADER_REACH + 2 < work->sample) {
+            tv_prefetch_path(work->paths + (at + LEADER_REACH + 1) * work->stride);
+            tv_prefetch_path(work->paths + (at + LEADER_REACH + 2) * work->stride);
+        }
+        if (work->doubled) lead_newcomer(work, at);
+        tv_footprint_of(&work->goals, tv_path_line(work->paths + at * work->stride), &footprint);
         tv_footprint_add(&work->goals, &footprint, 1, sums);
     }
     return TV_OK;
 }
 
-static tv_status count_sample(tv_context *ctx, fitting *work) {
-    TV_TRY(tv_parallel(ctx, work->parts, 1, count_part, work));
-    memset(work->sums, 0, work->goals.cell_count * sizeof *work->sums);
+static tv_status admit_newcomers(tv_context *ctx, fitting *work) {
+    TV_TRY(tv_parallel(ctx, work->parts, 1, admit_part, work));
     for (size_t part = 0; part < work->parts; part++)
         for (size_t c = 0; c < work->goals.cell_count; c++)
             work->sums[c].excess += balances_of(work, part)[c].excess;
@@ -93,10 +117,9 @@ static tv_status sweep_part(void *data, size_t part, size_t end, int worker) {
         tv_prefetch_path(own.first + tv_scatter_at(&order, visited + 1) * own.stride);
         for (size_t d = 0; d < TV_DONORS; d++) {
             size_t away = 1 + tv_rng_below(&rng, DONOR_REACH);
-            market.donors[d] = own.first + (tv_rng_below(&rng, 2) ? at + away : at + own.count - away) %
-                                               own.count * own.stride;
+            size_t donor = tv_rng_below(&rng, 2) ? at + away : at + own.count - away;
+            tv_prefetch_path(market.donors[d] = own.first + donor % own.count * own.stride);
         }
-        for (size_t d = 0; d < TV_DONORS; d++) tv_prefetch_path(market.donors[d]);
         market.stranger = own.first + tv_rng_below(&rng, own.count) * own.stride;
         visit(work, &market, balances, own.first + at * own.stride);
     }
@@ -116,26 +139,6 @@ static tv_status sweep(tv_context *ctx, fitting *work) {
     return TV_OK;
 }
 
-static double unlikeness(const tv_path *a, const tv_path *b) {
-    return tv_xy_distance(a->points[0], b->points[0]) +
-           tv_xy_distance(a->points[a->count - 1], b->points[b->count - 1]);
-}
-
-/* Each newcomer follows the most similar of the older paths around it. */
-static tv_status lead_newcomers(void *data, size_t begin, size_t end, int worker) {
-    (void)worker;
-    const fitting *work = data;
-    for (size_t at = 2 * begin + 1; at < 2 * end; at += 2) {
-        tv_path *path = work->paths + at * work->stride;
-        const tv_path *best = path - work->stride;
-        for (size_t older = at > 7 ? at - 7 : 0; older < TV_MIN(at + 8, work->sample); older += 2)
-            if (unlikeness(work->paths + older * work->stride, path) < unlikeness(best, path))
-                best = work->paths + older * work->stride;
-        tv_follow(best, path);
-    }
-    return TV_OK;
-}
-
 tv_status tv_fit_paths(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng, size_t count,
                        tv_path *paths) {
     TV_SCOPE(scratch, ctx);
@@ -150,8 +153,8 @@ tv_status tv_fit_paths(tv_context *ctx, const tv_evidence *evidence, tv_rng *rng
     for (work.stride = first_stride; work.stride; work.stride /= 2) {
         work.sample = (count + work.stride - 1) / work.stride;
         work.parts = TV_CLAMP(work.sample / LEAST_PART, 1, (size_t)ctx->threads);
-        if (work.stride < first_stride) TV_TRY(tv_parallel(ctx, work.sample / 2, 0, lead_newcomers, &work));
-        TV_TRY(count_sample(ctx, &work));
+        work.doubled = work.stride < first_stride;
+        TV_TRY(admit_newcomers(ctx, &work));
         double effort = EFFORT * spare * pow((double)work.sample / FIRST_SAMPLE, -EFFORT_DECAY);
         long sweeps = lround(fmax(effort / USUAL_TRIES, LEAST_SWEEPS));
         work.tries = (int)fmax(effort / (double)sweeps + 0.5, LEAST_TRIES);

@@ -145,12 +145,12 @@ void tv_footprint_add(const tv_goals *goals, const tv_footprint *footprint, floa
                       tv_balance *balances) {
     const tv_trace *trace = &footprint->trace;
     float per_metre = times * footprint->metre_weight;
-    for (size_t i = 0; i < trace->step_count; i++) {
-        tv_fit_place place = goals->places[trace->steps[i].cell];
-        float weight = per_metre * trace->steps[i].weight;
+    for (size_t i = 0; i < trace->steps.count; i++) {
+        tv_fit_place place = goals->places[trace->steps.place[i]];
+        float weight = per_metre * trace->steps.metres[i];
         balances[place.cell].excess += weight;
         balances[place.fine_cell].excess += weight;
-        balances[place.first_bearing_cell + trace->bearings[i]].excess += weight;
+        balances[place.first_bearing_cell + trace->steps.bearing[i]].excess += weight;
     }
     for (size_t i = 0; i < footprint->count; i++)
         balances[footprint->entries[i].cell].excess += times * footprint->entries[i].weight;

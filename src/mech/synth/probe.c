@@ -1,7 +1,7 @@
 #include "mech/synth/probe.h"
 
 /* A trip of middling length is followed in this many steps, and a long one in longer steps. */
-static const double USUAL_STEPS = 16, MOST_STEPS = 64;
+static const double USUAL_STEPS = 16, STEPS_OF_A_LONG_TRIP = 64;
 /* A trip gets its full weight in travel from this many median lengths on. */
 static const double FULL_LENGTH = 1.1;
 
@@ -29,7 +29,7 @@ void tv_trace_outline(const tv_scales *scales, tv_line line, tv_trace *trace) {
 
 double tv_step_length(const tv_scales *scales, double length) {
     double step = scales->length.median / USUAL_STEPS;
-    while (step * MOST_STEPS < length) step *= 2;
+    while (step * STEPS_OF_A_LONG_TRIP < length) step *= 2;
     return step;
 }
 
@@ -37,20 +37,18 @@ double tv_step_length(const tv_scales *scales, double length) {
  * also bounds the number of steps. */
 void tv_trace_steps(const tv_scales *scales, tv_line line, tv_trace *trace) {
     double step = tv_step_length(scales, trace->length);
-    size_t count = 0;
-    for (size_t from = 0, to = 1; to < line.count; to++) {
-        if (to + 1 < line.count &&
-            4 * tv_xy_squared_distance(line.points[from], line.points[to]) < step * step)
-            continue;
-        tv_stretch stretch = tv_stretch_of(&scales->canvas, line.points[from], line.points[to], step);
-        for (int i = 0; i < stretch.count && count < TV_TRACE_MOST_STEPS; i++, count++) {
-            trace->steps[count] =
-                (tv_entry){tv_stretch_place(&scales->canvas, &stretch, i), (float)stretch.metres};
-            trace->bearings[count] = (uint8_t)stretch.bearing;
-        }
+    tv_corners corners;
+    size_t count = 1;
+    tv_xy from = line.points[0];
+    corners.x[0] = (float)from.x, corners.y[0] = (float)from.y;
+    for (size_t i = 1; i < line.count && count <= TV_MOST_STEPS; i++) {
+        tv_xy to = line.points[i];
+        if (i + 1 < line.count && 4 * tv_xy_squared_distance(from, to) < step * step) continue;
+        corners.x[count] = (float)to.x, corners.y[count++] = (float)to.y;
         from = to;
     }
-    trace->step_count = count;
+    corners.count = count;
+    tv_lay_steps(&scales->canvas, &corners, step, &trace->steps);
 }
 
 static size_t one_cell(uint32_t cell, tv_entry *entries) {
@@ -72,12 +70,12 @@ static size_t add_up_steps(const tv_probe *probe, const uint16_t *cell_of, const
                            tv_entry *entries) {
     size_t count = 0;
     tv_entry last = {UINT32_MAX};
-    for (size_t i = 0; i < trace->step_count; i++) {
-        uint32_t cell = cell_of[trace->steps[i].cell];
-        if (probe->kind == TV_PROBE_BEARINGS) cell = cell * TV_BEARINGS + trace->bearings[i];
+    for (size_t i = 0; i < trace->steps.count; i++) {
+        uint32_t cell = cell_of[trace->steps.place[i]];
+        if (probe->kind == TV_PROBE_BEARINGS) cell = cell * TV_BEARINGS + trace->steps.bearing[i];
         count += cell != last.cell;
         entries[count - 1] = last =
-            (tv_entry){cell, last.weight * (float)(cell == last.cell) + trace->steps[i].weight};
+            (tv_entry){cell, last.weight * (float)(cell == last.cell) + trace->steps.metres[i]};
     }
     return count;
 }
@@ -96,7 +94,7 @@ static double metre_weight(const tv_scales *scales, const tv_trace *trace, const
 
 double tv_metre_weight(const tv_scales *scales, const tv_probe *probe, const uint16_t *cell_of,
                        const tv_trace *trace) {
-    tv_entry entries[TV_TRACE_MOST_STEPS];
+    tv_entry entries[TV_MOST_STEPS];
     return metre_weight(scales, trace, entries,
                         scales->norm == TV_L1 ? 0 : add_up_steps(probe, cell_of, trace, entries));
 }

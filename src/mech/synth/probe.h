@@ -3,14 +3,11 @@
 #pragma once
 
 #include "base/calendar.h"
-#include "mech/synth/canvas.h"
+#include "mech/synth/steps.h"
 #include "tally/source.h"
 
 enum {
-    TV_HEADINGS = 4,  /* east, north, west, south */
-    TV_BEARINGS = 12, /* within a right angle, since streets that cross mostly do so at one */
     TV_TRIP_ENDS = 2,
-    TV_TRACE_MOST_STEPS = 160,
     TV_OCTAVES = 20,             /* of length from 1 m, and of a person's number of trips */
     TV_START_HOURS = 48,         /* those of a weekday, then those of a weekend day */
     TV_MOST_LENGTH_CLASSES = 12, /* within which speeds are measured */
@@ -52,9 +49,7 @@ typedef struct {
     uint32_t ends[TV_TRIP_ENDS]; /* places in a raster with a layer for each end */
     double seconds;              /* this and the next are known for real trips only */
     int start_hour;
-    size_t step_count;
-    tv_entry steps[TV_TRACE_MOST_STEPS]; /* metres, at places in a raster with a layer for each heading */
-    uint8_t bearings[TV_TRACE_MOST_STEPS];
+    tv_steps steps;
 } tv_trace;
 
 void tv_trace_ends(const tv_scales *scales, tv_line line, tv_trace *trace);
@@ -64,37 +59,6 @@ void tv_trace_outline(const tv_scales *scales, tv_line line, tv_trace *trace);
 void tv_trace_steps(const tv_scales *scales, tv_line line, tv_trace *trace);
 /* How far apart the steps of a trip of this length are. */
 double tv_step_length(const tv_scales *scales, double length);
-
-/* A straight stretch as even steps of equal weight. Positions are in the steps of the canvas's axes. */
-typedef struct {
-    float x, y, x_stride, y_stride, metres;
-    int count;
-    uint32_t layer_start, bearing;
-} tv_stretch;
-
-static inline tv_stretch tv_stretch_of(const tv_canvas *canvas, tv_xy from, tv_xy to, double step_length) {
-    float east = (float)(to.x - from.x), north = (float)(to.y - from.y),
-          length = sqrtf(east * east + north * north);
-    uint32_t upright = fabsf(north) > fabsf(east);
-    float along = upright ? north : east, across = upright ? -east : north;
-    int count = TV_MAX((int)(length / (float)step_length + 0.5F), 1);
-    float part = 1 / (float)count, slope = across / (along + 1e-30F);
-    float x_stride = east * part * (float)canvas->x.steps_per_metre,
-          y_stride = north * part * (float)canvas->y.steps_per_metre;
-    return (tv_stretch){(float)tv_axis_step(&canvas->x, from.x) + x_stride / 2,
-                        (float)tv_axis_step(&canvas->y, from.y) + y_stride / 2,
-                        x_stride,
-                        y_stride,
-                        length * part,
-                        count,
-                        (upright + 2 * (along < 0)) * (uint32_t)tv_canvas_pixels(canvas),
-                        (uint32_t)((slope + 1) * (TV_BEARINGS / 2.0F) + 0.5F) % TV_BEARINGS};
-}
-static inline uint32_t tv_stretch_place(const tv_canvas *canvas, const tv_stretch *stretch, int step) {
-    int column = tv_axis_pixel(&canvas->x, (int)(stretch->x + (float)step * stretch->x_stride));
-    int row = tv_axis_pixel(&canvas->y, (int)(stretch->y + (float)step * stretch->y_stride));
-    return stretch->layer_start + (uint32_t)(row * canvas->side + column);
-}
 
 static inline uint32_t tv_class_of(tv_ruler ruler, double value, uint32_t classes) {
     uint32_t rank = (uint32_t)(tv_ruler_rank(ruler, value) * classes);
@@ -150,6 +114,6 @@ static inline size_t tv_between_knots(double rank, uint32_t first, uint32_t knot
 }
 
 /* Writes a trip's weights, whose norm is about 1, and gives their number. `cell_of` maps the places of a
- * raster to cells or zones. `entries` has room for TV_TRACE_MOST_STEPS. */
+ * raster to cells or zones. `entries` has room for TV_MOST_STEPS. */
 size_t tv_probe_trace(const tv_scales *scales, const tv_probe *probe, const uint16_t *cell_of,
                       const tv_trace *trace, tv_entry *entries);

@@ -25,20 +25,28 @@ static float price_of(tv_balance cell, float own) {
     return cell.stiffness * (cell.excess + own);
 }
 
-static double price_stretch(const pricing *work, tv_xy from, tv_xy to) {
-    const tv_goals *goals = work->market->goals;
-    const tv_canvas *canvas = &work->scales->canvas;
-    tv_stretch stretch = tv_stretch_of(canvas, from, to, work->step_length);
+/* Of the stretches between the points of a line. Gives false for a line of too many steps. */
+static bool price_stretches(const pricing *work, tv_line line, double *prices) {
+    tv_corners corners;
+    tv_steps steps;
+    corners.count = line.count;
+    for (size_t i = 0; i < line.count; i++)
+        corners.x[i] = (float)line.points[i].x, corners.y[i] = (float)line.points[i].y;
+    if (!tv_lay_steps(&work->scales->canvas, &corners, work->step_length, &steps)) return false;
+    const tv_fit_place *places = work->market->goals->places;
     const tv_balance *balances = work->market->balances;
-    float price = 0, own = stretch.metres * work->market->metre_weight;
-    uint32_t toll = 0;
-    for (int i = 0; i < stretch.count; i++) {
-        tv_fit_place place = goals->places[tv_stretch_place(canvas, &stretch, i)];
-        toll += place.toll;
-        price += price_of(balances[place.cell], own) + price_of(balances[place.fine_cell], own) +
-                 price_of(balances[place.first_bearing_cell + stretch.bearing], own);
+    float so_far[TV_MOST_STEPS + 1], sum = so_far[0] = 0, heed = (float)work->heed;
+    for (size_t i = 0; i < steps.count; i++) {
+        tv_fit_place place = places[steps.place[i]];
+        float own = steps.metres[i] * work->market->metre_weight;
+        float price = price_of(balances[place.cell], own) + price_of(balances[place.fine_cell], own) +
+                      price_of(balances[place.first_bearing_cell + steps.bearing[i]], own);
+        so_far[i + 1] = sum += ((float)place.toll * TV_TOLL_UNIT + price * heed) * steps.metres[i];
     }
-    return ((float)toll * TV_TOLL_UNIT + price * work->heed) * stretch.metres / work->scales->length.median;
+    double per_metre = 1 / work->scales->length.median;
+    for (size_t s = 0, begin = 0; s + 1 < line.count; begin = steps.stretch_end[s++])
+        prices[s] = (so_far[steps.stretch_end[s]] - so_far[begin]) * per_metre;
+    return true;
 }
 
 static double price_corners(const tv_path *path) {
@@ -82,11 +90,16 @@ static void price_path(const pricing *work, const priced_path *known, priced_pat
     priced->ends = head && tail ? known->ends : price_goals(work, &trace, TV_GOAL_ENDS, TV_GOALS);
     priced->total =
         price_corners(path) + priced->ends + price_goals(work, &trace, TV_GOAL_LENGTH, TV_GOAL_ENDS);
-    for (size_t i = 0; i + 1 < path->count; i++)
-        priced->total += priced->travel[i] = i + 1 < head ? known->travel[i]
-                                             : i + tail >= path->count
-                                                 ? known->travel[i + old->count - path->count]
-                                                 : price_stretch(work, path->points[i], path->points[i + 1]);
+    size_t first = head ? head - 1 : 0, end = TV_MAX(first, TV_MIN(path->count - tail, path->count - 1));
+    if (!price_stretches(work, (tv_line){path->points + first, end - first + 1}, priced->travel + first)) {
+        priced->total = INFINITY;
+        return;
+    }
+    for (size_t i = 0; i + 1 < path->count; i++) {
+        if (i < first || i >= end)
+            priced->travel[i] = known->travel[i < first ? i : i + old->count - path->count];
+        priced->total += priced->travel[i];
+    }
 }
 
 static void copy_path(const tv_path *from, tv_path *to) {

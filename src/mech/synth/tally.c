@@ -25,7 +25,7 @@ static bool trace_trip(const tv_synth_plan *plan, tv_track trip, tv_xy *points, 
 static void add_trace(const tv_synth_plan *plan, const tv_trace *trace, tv_bins *bins, double *sizes) {
     for (size_t q = 0; q < plan->question_count; q++) {
         const tv_question *question = &plan->questions[q];
-        tv_entry entries[TV_TRACE_MOST_STEPS];
+        tv_entry entries[TV_MOST_STEPS];
         size_t count = tv_probe_trace(&plan->scales, &question->probe, tv_plan_part(plan, question->cell_of),
                                       trace, entries);
         for (size_t i = 0; i < count; i++) tv_add(&bins[q], entries[i].cell, entries[i].weight);
