@@ -3,8 +3,6 @@
  * jump. */
 #include "stay/strays.h"
 
-#include <stdlib.h>
-
 #include "base/calendar.h"
 #include "geo/nearby.h"
 
@@ -25,12 +23,10 @@ static double reach(int64_t duration, double speed) {
     return FIX_ERROR_METRES + (double)duration * (speed / TV_SECOND);
 }
 
-/* Degrees of latitude plus longitude overstate a distance, which settles nearly every move cheaply. */
+/* For the speed of a road or more. */
 static inline bool is_faster(tv_track track, size_t from, size_t to, double speed) {
-    tv_position a = track.position[from], b = track.position[to];
-    double most = reach(track.time[to] - track.time[from], speed);
-    int64_t degrees = llabs((int64_t)b.lat - a.lat) + llabs((int64_t)b.lon - a.lon);
-    return (double)degrees * TV_METRES_PER_E7 > most && !tv_within(a, b, most);
+    return tv_may_be_a_jump(track, from, to) && !tv_within(track.position[from], track.position[to],
+                                                           reach(track.time[to] - track.time[from], speed));
 }
 
 bool tv_is_impossible_move(tv_track track, size_t from, size_t to) {

@@ -1,7 +1,18 @@
 /* Strays: fixes at which nobody can have been, given the fixes around them. */
 #pragma once
 
+#include <stdlib.h>
+
 #include "table/table.h"
+
+/* Rules out nearly every move as one too fast for a road, in integers: latitude plus longitude overstate a
+ * distance, and these bounds, in 1e-7 degrees, are under a fix's error and under a road's speed by the
+ * millisecond. */
+static inline bool tv_may_be_a_jump(tv_track track, size_t from, size_t to) {
+    tv_position a = track.position[from], b = track.position[to];
+    return llabs((int64_t)b.lat - a.lat) + llabs((int64_t)b.lon - a.lon) >
+           17000 + 4 * (track.time[to] - track.time[from]);
+}
 
 /* Whether even a flight could not get from point `from` of the track to the later point `to`. */
 bool tv_is_impossible_move(tv_track track, size_t from, size_t to);

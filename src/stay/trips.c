@@ -26,8 +26,8 @@ typedef struct {
     stretches of_batch[BATCHES];
 } cutting;
 
-static bool interrupted(tv_track track, size_t to) {
-    if (tv_is_impossible_move(track, to - 1, to)) return true;
+static inline bool interrupted(tv_track track, size_t to) {
+    if (tv_may_be_a_jump(track, to - 1, to) && tv_is_impossible_move(track, to - 1, to)) return true;
     int64_t silence = track.time[to] - track.time[to - 1];
     return silence > LONGEST_SILENCE &&
            (silence > TV_USUAL_STAY_RULES.max_gap || tv_within(track.position[to - 1], track.position[to],

@@ -1,27 +1,43 @@
 /* Margins only feed the model, so every unit counts alike in them and no bound has to be chosen. */
+#include "base/parallel.h"
 #include "geo/point_index.h"
 #include "mech/flows/inquiry.h"
 #include "mech/flows/shrink.h"
 
-enum { NEIGHBOURS = 8, SAMPLED_TRIPS = 1500000, LEAST_SAMPLED_UNITS = 30000 };
+enum { NEIGHBOURS = 8, ZONES_PER_BATCH = 256, SAMPLED_TRIPS = 1500000, LEAST_SAMPLED_UNITS = 30000 };
 
 /* Margins are no whole numbers, so they are shrunk on a scale on which whole numbers are fine steps. */
 static const double SHRUNK_DEVIATION = 64;
 
+typedef struct {
+    const tv_zone_label *zones;
+    const double *values;
+    float *means;
+    tv_point_index index;
+} averaging;
+
+static tv_status average_zones(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const averaging *work = data;
+    for (size_t zone = begin; zone < end; zone++) {
+        tv_neighbour near[NEIGHBOURS + 1];
+        double sum = 0;
+        for (size_t i =
+                 tv_points_nearest(&work->index, work->zones[zone].centre, INFINITY, NEIGHBOURS + 1, near);
+             i--;)
+            if (near[i].index != zone) sum += work->values[near[i].index];
+        work->means[zone] = (float)(sum / NEIGHBOURS);
+    }
+    return TV_OK;
+}
+
 /* For each zone, the mean of the values in the zones nearest to it. */
 static tv_status mean_around(const tv_inquiry *inquiry, const double *values, float *means) {
     TV_SCOPE(scratch, inquiry->scope->ctx);
-    const tv_zone_label *zones = inquiry->settings->zones->labels.items;
-    tv_point_index index;
-    TV_TRY(tv_point_index_build(scratch, &zones->centre, sizeof *zones, inquiry->zone_count, &index));
-    for (size_t zone = 0; zone < inquiry->zone_count; zone++) {
-        tv_neighbour near[NEIGHBOURS + 1];
-        double sum = 0;
-        for (size_t i = tv_points_nearest(&index, zones[zone].centre, INFINITY, NEIGHBOURS + 1, near); i--;)
-            if (near[i].index != zone) sum += values[near[i].index];
-        means[zone] = (float)(sum / NEIGHBOURS);
-    }
-    return TV_OK;
+    averaging work = {inquiry->settings->zones->labels.items, values, means};
+    TV_TRY(tv_point_index_build(scratch, &work.zones->centre, sizeof *work.zones, inquiry->zone_count,
+                                &work.index));
+    return tv_parallel(scratch->ctx, inquiry->zone_count, ZONES_PER_BATCH, average_zones, &work);
 }
 
 /* Replaces the noisy values with estimates. Uses `expected` up. */

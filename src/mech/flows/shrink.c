@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/parallel.h"
+
 /* Noisy values are binned from LOWEST to HIGHEST deviations. Above that they speak for themselves. */
 enum { LOWEST = -6, HIGHEST = 16, BINS_PER_DEVIATION = 8, BINS = (HIGHEST - LOWEST) * BINS_PER_DEVIATION };
 enum { MOST_POINTS = 160, CLASSES = 80, LOWEST_OCTAVE = -14, ROUNDS = 15 };
@@ -38,8 +40,6 @@ struct tv_shrinker {
     size_t points;
     double edges[MOST_POINTS + 1];
     double likelihood[BINS + 1][MOST_POINTS];
-    double shares[BINS + 1]
-                 [MOST_POINTS]; /* while a class is fitted: where a cell of each bin is thought to lie */
     cell_class classes[CLASSES];
 };
 
@@ -99,14 +99,14 @@ static void shape_prior(const tv_shrinker *s, double mean, size_t shape, double 
     }
 }
 
-static double chance_of_bin(const tv_shrinker *s, const double *prior, size_t bin) {
+static inline double chance_of_bin(const tv_shrinker *s, const double *prior, size_t bin) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (size_t p = 0; p < s->points; p++) sum += prior[p] * s->likelihood[bin][p];
     return sum;
 }
 
-static void try_shapes(const tv_shrinker *s, cell_class *c) {
+TV_VECTORISED static void try_shapes(const tv_shrinker *s, cell_class *c) {
     for (size_t shape = 0; shape < SHAPES; shape++) {
         shape_prior(s, class_mean(s, c), shape, c->shapes[shape]);
         for (size_t bin = 0; bin <= BINS; bin++)
@@ -131,8 +131,8 @@ static void model_prior(const tv_shrinker *s, const cell_class *c, double *prior
 
 /* Shares a cell of the bin out over the points, by the model and by where the other cells of the class are
  * thought to lie. */
-static void reassign(const tv_shrinker *s, size_t bin, double cells, const double *model, double *crowd,
-                     double *shares) {
+TV_VECTORISED static void reassign(const tv_shrinker *s, size_t bin, double cells, const double *model,
+                                   double *crowd, double *shares) {
     double fresh[MOST_POINTS], total = 1e-200;
 #pragma omp simd reduction(+ : total)
     for (size_t p = 0; p < s->points; p++)
@@ -153,29 +153,49 @@ static double quantile(const tv_shrinker *s, const double *shares, double left) 
     return 0;
 }
 
-static void fit_class(tv_shrinker *s, cell_class *c) {
+/* `shares` is room for where a cell of each bin is thought to lie. */
+static void fit_class(const tv_shrinker *s, cell_class *c, double (*shares)[MOST_POINTS]) {
     double model[MOST_POINTS] = {0}, crowd[MOST_POINTS] = {0};
     model_prior(s, c, model);
     for (size_t bin = 0; bin <= BINS; bin++) {
         if (c->in_bin[bin] == 0) continue;
         double chance = chance_of_bin(s, model, bin) + 1e-200;
         for (size_t p = 0; p < s->points; p++) {
-            s->shares[bin][p] = model[p] * s->likelihood[bin][p] / chance;
-            crowd[p] += c->in_bin[bin] * s->shares[bin][p];
+            shares[bin][p] = model[p] * s->likelihood[bin][p] / chance;
+            crowd[p] += c->in_bin[bin] * shares[bin][p];
         }
     }
     for (int round = 0; round < ROUNDS; round++)
         for (size_t bin = 0; bin <= BINS; bin++)
-            if (c->in_bin[bin] > 0) reassign(s, bin, c->in_bin[bin], model, crowd, s->shares[bin]);
+            if (c->in_bin[bin] > 0) reassign(s, bin, c->in_bin[bin], model, crowd, shares[bin]);
     for (size_t bin = 0; bin < BINS; bin++)
         if (c->in_bin[bin] > 0)
-            c->estimates[bin] =
-                (tv_estimate){quantile(s, s->shares[bin], 0.5), quantile(s, s->shares[bin], TAIL),
-                              quantile(s, s->shares[bin], 1 - TAIL)};
+            c->estimates[bin] = (tv_estimate){quantile(s, shares[bin], 0.5), quantile(s, shares[bin], TAIL),
+                                              quantile(s, shares[bin], 1 - TAIL)};
+}
+
+static tv_status try_classes(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    tv_shrinker *s = data;
+    for (cell_class *c = s->classes + begin; c < s->classes + end; c++)
+        if (c->cells > 0) try_shapes(s, c);
+    return TV_OK;
+}
+
+typedef struct {
+    tv_shrinker *shrinker;
+    double (*shares)[BINS + 1][MOST_POINTS]; /* for each worker */
+} fitting;
+
+static tv_status fit_classes(void *data, size_t begin, size_t end, int worker) {
+    const fitting *work = data;
+    for (cell_class *c = work->shrinker->classes + begin; c < work->shrinker->classes + end; c++)
+        if (c->cells > 0) fit_class(work->shrinker, c, work->shares[worker]);
+    return TV_OK;
 }
 
 /* The factor that brings the model's total in line with the noisy counts, where those are clear enough. */
-static double model_scale(const tv_evidence *e) {
+TV_VECTORISED static double model_scale(const tv_evidence *e) {
     double variance = e->deviation * e->deviation, along = 1 / (e->doubt * e->doubt), length = along;
 #pragma omp simd reduction(+ : along, length)
     for (size_t cell = 0; cell < e->count; cell++) {
@@ -201,12 +221,12 @@ tv_status tv_shrinker_fit(tv_scope *scope, tv_evidence evidence, const tv_shrink
         c->noisy += evidence.noisy[cell];
         c->in_bin[bin_of(s, cell)]++;
     }
-    for (cell_class *c = s->classes; c < s->classes + CLASSES; c++)
-        if (c->cells > 0) try_shapes(s, c);
-    for (cell_class *c = s->classes; c < s->classes + CLASSES; c++)
-        if (c->cells > 0) fit_class(s, c);
     *shrinker = s;
-    return TV_OK;
+    TV_SCOPE(scratch, scope->ctx);
+    fitting work = {s};
+    TV_ALLOC(scratch, work.shares, (size_t)scope->ctx->threads);
+    TV_TRY(tv_parallel(scope->ctx, CLASSES, 1, try_classes, s));
+    return tv_parallel(scope->ctx, CLASSES, 1, fit_classes, &work);
 }
 
 /* The interval also takes in most of what the noise alone allows, which holds however wrong the model is. */

@@ -3,7 +3,7 @@
 #include "base/sort.h"
 #include "geo/zone_index.h"
 
-enum { PERIOD_BITS = 12, ZONE_BITS = 26, BATCH = 64 };
+enum { PERIOD_BITS = 12, ZONE_BITS = 26, BATCH = 64, LOOK_AHEAD = 8 };
 
 typedef struct {
     uint32_t origin, destination;
@@ -12,6 +12,7 @@ typedef struct {
 
 static inline bool journey_of(const tv_flows_plan *plan, const tv_unit *unit, size_t trip, journey *j) {
     const tv_zone_index *index = tv_plan_part(plan, plan->zone_index);
+    if (trip + LOOK_AHEAD < unit->trip_count) __builtin_prefetch(tv_unit_trip(unit, trip + LOOK_AHEAD).position);
     tv_track track = tv_unit_trip(unit, trip);
     tv_position from = track.position[0], to = track.position[track.count - 1];
     *j = (journey){tv_zone_at(index, from), tv_zone_at(index, to), track.time};
@@ -135,8 +136,8 @@ static inline uint32_t period_cell(const tv_flows_plan *plan, const tv_unit *uni
     const tv_row_group *groups = tv_plan_part(plan, plan->rows);
     const uint32_t *columns = tv_plan_part(plan, plan->columns);
     journey j;
-    uint32_t pair = journey_of(plan, unit, trip, &j) ? pair_of(plan, j) : TV_NONE, bit = UINT32_C(1)
-                                                                                         << pair % 32;
+    uint32_t pair = journey_of(plan, unit, trip, &j) ? pair_of(plan, j) : TV_NONE;
+    uint32_t bit = UINT32_C(1) << pair % 32;
     if (pair == TV_NONE || !(groups[pair / 32].has_row & bit)) return TV_NONE;
     uint32_t row =
         groups[pair / 32].first_row + (uint32_t)__builtin_popcount(groups[pair / 32].has_row & (bit - 1));
