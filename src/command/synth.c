@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "command/command.h"
 #include "geo/nearby.h"
+#include "mech/synth/probe.h"
 #include "release/receipt.h"
 #include "report/report.h"
 
@@ -9,7 +10,7 @@ typedef struct {
     int64_t count;
 } synth_options;
 
-enum { MOST_DRAWN = 12000, MOST_CHARTED = 20000, HOURS = 24, SATURDAY = 5 };
+enum { MOST_DRAWN = 12000, MOST_CHARTED = 20000 };
 
 static const tv_option options[] = {
     {{"count", "N", NULL,
@@ -84,9 +85,7 @@ static tv_status make_page_data(const tv_request *request, const tv_table *trips
         double metres = 0;
         for (size_t i = 1; i < trip.count; i++)
             metres += sqrt(tv_squared_distance(trip.position[i - 1], trip.position[i]));
-        TV_JSON_PUSH(
-            ctx, json_object_get(*data, "hours"),
-            json_integer(tv_time_of_day(start) / TV_HOUR + (tv_weekday_of(start) >= SATURDAY ? HOURS : 0)));
+        TV_JSON_PUSH(ctx, json_object_get(*data, "hours"), json_integer(tv_start_hour(start)));
         TV_JSON_PUSH(ctx, json_object_get(*data, "metres"), json_integer(lround(metres)));
         TV_JSON_PUSH(ctx, json_object_get(*data, "seconds"),
                      json_integer((trip.time[trip.count - 1] - trip.time[0]) / TV_SECOND));

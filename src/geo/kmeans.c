@@ -60,7 +60,7 @@ typedef struct {
 
 static inline double cost_with(const seeding *state, size_t point, tv_xy seed) {
     const tv_weighted_point *p = &state->points[point];
-    double square = (p->at.x - seed.x) * (p->at.x - seed.x) + (p->at.y - seed.y) * (p->at.y - seed.y);
+    double square = tv_xy_squared_distance(p->at, seed);
     double cost = square > state->least_square ? p->weight * square : 0;
     return TV_MIN(cost, state->cost[point]);
 }

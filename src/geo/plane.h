@@ -23,6 +23,9 @@ static inline tv_position tv_unproject(const tv_plane *plane, tv_xy point) {
     return tv_position_of_degrees((plane->origin.lat + point.y / TV_METRES_PER_E7) / TV_E7,
                                   (plane->origin.lon + point.x / plane->east_metres_per_e7) / TV_E7);
 }
+static inline double tv_xy_squared_distance(tv_xy a, tv_xy b) {
+    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
+}
 static inline double tv_xy_distance(tv_xy a, tv_xy b) {
-    return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
+    return sqrt(tv_xy_squared_distance(a, b));
 }

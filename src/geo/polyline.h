@@ -13,9 +13,6 @@ typedef struct {
 static inline tv_xy tv_xy_between(tv_xy a, tv_xy b, double fraction) {
     return (tv_xy){a.x + (b.x - a.x) * fraction, a.y + (b.y - a.y) * fraction};
 }
-static inline double tv_xy_squared_distance(tv_xy a, tv_xy b) {
-    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
-}
 /* How far from `a` to `b`, from 0 to 1, the segment comes closest to `point`. */
 static inline double tv_segment_fraction(tv_xy a, tv_xy b, tv_xy point) {
     double dot = (point.x - a.x) * (b.x - a.x) + (point.y - a.y) * (b.y - a.y);

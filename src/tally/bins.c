@@ -33,7 +33,8 @@ double tv_bins_norm(const tv_bins *bins, tv_norm norm) {
  * give 0. */
 static double ticks_at_norm(double size, const tv_statistic *statistic) {
     if (!(size > 1e-100 && size < 1e100)) return 0;
-    return TV_TICKS * (1 - 0x1p-20) / (statistic->scaling == TV_CLIP ? TV_MAX(size, statistic->bound) : size);
+    return TV_TICKS * TV_DOOR_MARGIN /
+           (statistic->scaling == TV_CLIP ? TV_MAX(size, statistic->bound) : size);
 }
 
 static double ticks_per_weight(const tv_bins *bins, const tv_statistic *statistic, tv_norm norm) {

@@ -192,18 +192,16 @@ tv_status tv_refuse_too_few(tv_context *ctx, const tv_session *session, const tv
     tv_privacy privacy = tv_session_privacy(session);
     bool by_person = privacy.unit == TV_UNIT_PERSON, given = location && location->region_was_given;
     bool mostly_outside = given && location->units_elsewhere > location->units + 5 * location->deviation;
+    const char *units = by_person ? "people" : "trips";
+    const char *elsewhere =
+        "  - another --region: most of the data lies outside this one (the order is west,south,east,north)\n";
     return tv_fail(ctx, TV_REFUSED,
                    "too few %s for a release at epsilon %g: %s. Nothing was written; the epsilon is charged, "
-                   "because this "
-                   "was decided from noisy figures.\nWhat would help:\n%s"
+                   "because this was decided from noisy figures.\nWhat would help:\n%s"
                    "  - more %s in one city: several hundred at epsilon 1, and thousands for detail\n"
-                   "  - a larger --epsilon, which protects less\n%s%s%s",
-                   by_person ? "people" : "trips", privacy.epsilon, finding,
-                   mostly_outside ? "  - another --region: most of the data lies outside this one (the order "
-                                    "is west,south,east,north)\n"
-                                  : "",
-                   by_person ? "people" : "trips",
+                   "  - a larger --epsilon, which protects less\n%s%s"
+                   "'trajveil inspect' shows, privately and at no cost, what the input holds.",
+                   units, privacy.epsilon, finding, mostly_outside ? elsewhere : "", units,
                    given ? "" : "  - a public --region, so that no budget goes to finding one\n",
-                   by_person ? "  - --unit trip, which protects single trips and not people\n" : "",
-                   "'trajveil inspect' shows, privately and at no cost, what the input holds.");
+                   by_person ? "  - --unit trip, which protects single trips and not people\n" : "");
 }

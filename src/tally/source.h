@@ -6,6 +6,8 @@
 
 /* A statistic's bound is this many ticks, the integers in which sums are kept. */
 #define TV_TICKS (INT64_C(1) << 24)
+/* Every unit is kept to this part of its bound, which leaves room for rounding. */
+#define TV_DOOR_MARGIN (1 - 0x1p-20)
 
 typedef struct {
     TV_VECTOR(int64_t) ticks; /* for each cell, or for each key */

@@ -11,8 +11,6 @@ enum { LEAST_PAIRED_ZONES = 400, EXTRAS_OF_A_PERSON = 4 };
 
 /* A count under this many deviations would be the model's word alone, and is not listed. */
 static const double LEAST_LISTED = 1.0 / 12;
-/* The door keeps every unit this far under its bound. */
-static const double DOOR_MARGIN = 1 - 0x1p-20;
 
 typedef struct {
     uint32_t count, *chosen; /* in rising order */
@@ -142,8 +140,8 @@ static tv_status measure_level(tv_scope *scope, tv_inquiry *inquiry, const tv_ta
 static tv_estimate estimate_cell(const level *l, size_t cell) {
     tv_estimate kept = tv_shrink(l->shrinker, cell);
     double cut = 1 / l->clipping.kept - 1;
-    return (tv_estimate){kept.value * (1 + cut) / DOOR_MARGIN, kept.low / DOOR_MARGIN,
-                         kept.high * (1 + 2 * cut + l->clipping.unseen) / DOOR_MARGIN};
+    return (tv_estimate){kept.value * (1 + cut) / TV_DOOR_MARGIN, kept.low / TV_DOOR_MARGIN,
+                         kept.high * (1 + 2 * cut + l->clipping.unseen) / TV_DOOR_MARGIN};
 }
 
 static double least_listed(const level *l) {
@@ -214,11 +212,8 @@ static tv_status choose_crossing(tv_inquiry *inquiry, const pairing *p, crossing
     TV_SCOPE(scratch, inquiry->scope->ctx);
     size_t periods = tv_period_count(&inquiry->settings->periods);
     level l;
-    TV_TRY(measure_pairs(scratch, inquiry, p,
-                         inquiry->gaussian    ? 0.75
-                         : inquiry->by_person ? 0.4
-                                              : 0.25,
-                         &l));
+    double part = inquiry->gaussian ? 0.75 : inquiry->by_person ? 0.4 : 0.25;
+    TV_TRY(measure_pairs(scratch, inquiry, p, part, &l));
     double *totals;
     TV_ALLOC(scratch, totals, p->count);
     for (size_t pair = 0; pair < p->count; pair++) totals[pair] = estimate_cell(&l, pair).value;

@@ -113,10 +113,13 @@ tv_status tv_find_clusters(tv_context *ctx, const tv_density *density, size_t ti
 
 void tv_route_of_day(const tv_clusters *clusters, const tv_day *day, uint8_t *route) {
     memset(route, TV_ABSENT, clusters->timestamp_count);
+    size_t cluster = 0, last_period = SIZE_MAX;
     for (const tv_sighting *at = day->at; at < day->at + day->count; at++) {
         size_t period = tv_period_of(at->timestamp, clusters->timestamp_count, clusters->period_count);
-        route[at->timestamp] = (uint8_t)tv_nearest_centre(clusters->x[period], clusters->y[period],
-                                                          clusters->count, (tv_xy){at->x, at->y});
+        if (period != last_period || !tv_same_spot(at - 1, at))
+            cluster = tv_nearest_centre(clusters->x[period], clusters->y[period], clusters->count,
+                                        (tv_xy){at->x, at->y});
+        route[at->timestamp] = (uint8_t)cluster, last_period = period;
     }
 }
 

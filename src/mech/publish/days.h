@@ -31,6 +31,11 @@ typedef struct {
     float x, y;
 } tv_sighting;
 
+/* Someone who stays put between two fixes has the same position at many timestamps. */
+static inline bool tv_same_spot(const tv_sighting *a, const tv_sighting *b) {
+    return a->x == b->x && a->y == b->y;
+}
+
 /* The timestamps, in order, at which someone is present. A stretch of time is a single day. */
 typedef struct {
     size_t count;

@@ -27,17 +27,23 @@ typedef struct {
     size_t first_leaf, leaf_count, period_count, nodes;
 } grid_plan;
 
+static size_t leaf_at(const node *nodes, const tv_sighting *at) {
+    size_t index = 0;
+    for (const node *n = nodes; n->columns; n = &nodes[index]) {
+        int column = (int)((at->x - n->west) * n->columns_per_metre);
+        int row = (int)((at->y - n->south) * n->rows_per_metre);
+        index = n->first_child + (size_t)TV_CLAMP(row, 0, (int)n->rows - 1) * n->columns +
+                (size_t)TV_CLAMP(column, 0, (int)n->columns - 1);
+    }
+    return index;
+}
+
 static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
     const grid_plan *plan = data;
     const node *nodes = tv_plan_part(plan, plan->nodes);
+    size_t index = 0;
     for (const tv_sighting *at = day->at; at < day->at + day->count; at++) {
-        size_t index = 0;
-        for (const node *n = nodes; n->columns; n = &nodes[index]) {
-            int column = (int)((at->x - n->west) * n->columns_per_metre);
-            int row = (int)((at->y - n->south) * n->rows_per_metre);
-            index = n->first_child + (size_t)TV_CLAMP(row, 0, (int)n->rows - 1) * n->columns +
-                    (size_t)TV_CLAMP(column, 0, (int)n->columns - 1);
-        }
+        if (at == day->at || !tv_same_spot(at - 1, at)) index = leaf_at(nodes, at);
         if (index < plan->first_leaf) continue;
         size_t period = plan->period_count > 1
                             ? tv_period_of(at->timestamp, plan->rules.times.count, plan->period_count)

@@ -37,29 +37,46 @@ static void shrink_octave(const spectra *all, size_t begin, size_t end) {
     }
 }
 
+/* Row k of the orthonormal cosine basis. `cosines` holds a full turn in 4 * length steps. */
+static void basis_row(const double *cosines, size_t k, size_t length, double *row) {
+    double scale = sqrt((k ? 2 : 1) / (double)length);
+    for (size_t t = 0, angle = k; t < length; t++) {
+        row[t] = scale * cosines[angle];
+        angle += 2 * k;
+        angle -= angle >= 4 * length ? 4 * length : 0;
+    }
+}
+
+TV_VECTORISED static double dot(const double *a, const double *b, size_t count) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < count; i++) sum += a[i] * b[i];
+    return sum;
+}
+
 tv_status tv_smooth(tv_context *ctx, double *series, size_t count, size_t length, double deviation) {
     TV_SCOPE(scratch, ctx);
     spectra all = {NULL, count, length};
-    double *basis;
-    TV_ALLOC(scratch, basis, length * length);
+    double *cosines, *row;
+    TV_ALLOC(scratch, cosines, 4 * length);
+    TV_ALLOC(scratch, row, length);
     TV_ALLOC(scratch, all.coefficients, count * length);
-    for (size_t k = 0; k < length; k++)
-        for (size_t t = 0; t < length; t++)
-            basis[k * length + t] = sqrt((k ? 2 : 1) / (double)length) *
-                                    cos(M_PI * (double)k * ((double)t + 0.5) / (double)length);
-    for (size_t s = 0; s < count; s++)
-        for (size_t k = 0; k < length; k++) {
-            double sum = 0;
-            for (size_t t = 0; t < length; t++) sum += basis[k * length + t] * series[s * length + t];
-            all.coefficients[s * length + k] = sum / deviation;
-        }
+    for (size_t i = 0; i < 4 * length; i++) cosines[i] = cos(M_PI_2 * (double)i / (double)length);
+    for (size_t k = 0; k < length; k++) {
+        basis_row(cosines, k, length, row);
+        for (size_t s = 0; s < count; s++)
+            all.coefficients[s * length + k] = dot(row, series + s * length, length) / deviation;
+    }
     for (size_t begin = 1; begin < length; begin *= 2) shrink_octave(&all, begin, TV_MIN(2 * begin, length));
     memset(series, 0, count * length * sizeof *series);
-    for (size_t s = 0; s < count; s++)
-        for (size_t k = 0; k < length; k++) {
+    for (size_t k = 0; k < length; k++) {
+        basis_row(cosines, k, length, row);
+        for (size_t s = 0; s < count; s++) {
             double amount = all.coefficients[s * length + k] * deviation;
-            for (size_t t = 0; t < length; t++) series[s * length + t] += amount * basis[k * length + t];
+            if (!amount) continue;
+            for (size_t t = 0; t < length; t++) series[s * length + t] += amount * row[t];
         }
+    }
     return TV_OK;
 }
 

@@ -24,7 +24,7 @@ static size_t origin_at(const step *s, size_t i) {
     return i < s->cluster_count ? i : TV_ABSENT;
 }
 
-static void update_reach(step *s) {
+TV_VECTORISED static void update_reach(step *s) {
     for (size_t i = 0; i <= s->cluster_count; i++) {
         const double *onward = onward_from(s, origin_at(s, i));
         double reach = 0;
@@ -68,7 +68,7 @@ static void set_shares(step *s, const tv_walker *walkers, size_t count) {
     }
 }
 
-static void tune(step *s, const tv_walker *walkers, size_t count, bool pull_too) {
+TV_VECTORISED static void tune(step *s, const tv_walker *walkers, size_t count, bool pull_too) {
     double done[TV_MOODS][TV_ACTIONS] = {0}, arriving[TV_ABSENT + 1] = {0}, leaving[TV_ABSENT + 1] = {0};
     for (size_t i = 0; i < count; i++) {
         double chance[TV_ACTIONS];
@@ -110,7 +110,7 @@ static void prepare(step *s, const tv_walker *walkers, size_t count) {
 }
 
 /* `sums` holds, for each origin, the running sums of its destinations' odds. */
-static uint8_t draw_next(const step *s, tv_walker walker, const float *sums, tv_rng *rng) {
+TV_VECTORISED static uint8_t draw_next(const step *s, tv_walker walker, const float *sums, tv_rng *rng) {
     double chance[TV_ACTIONS], left = tv_rng_uniform(rng);
     chances_of(s, walker, chance);
     if ((left -= chance[TV_VANISH]) < 0) return TV_ABSENT;

@@ -30,7 +30,7 @@ static const char *const NAMES[TV_PROBE_KINDS] = {
 };
 
 static tv_field *field_for(tv_evidence *evidence, tv_probe_kind kind) {
-    return kind == TV_PROBE_TRAVEL || kind == TV_PROBE_BEARINGS ? &evidence->travel : &evidence->ends;
+    return tv_probe_follows_steps(kind) ? &evidence->travel : &evidence->ends;
 }
 
 double tv_clarity(const tv_inquiry *inquiry, double part) {

@@ -19,6 +19,12 @@ enum {
 };
 #define TV_LEAST_SPEED 0.25
 
+/* One of TV_START_HOURS, for a local time. */
+static inline int tv_start_hour(int64_t local) {
+    enum { SATURDAY = 5 };
+    return (int)(tv_time_of_day(local) / TV_HOUR) + (tv_weekday_of(local) >= SATURDAY ? 24 : 0);
+}
+
 /* A logistic distribution of the logarithm of a distance, which makes its ranks roughly even. */
 typedef struct {
     double median, spread;

@@ -1,6 +1,6 @@
 #include "mech/synth/tally.h"
 
-enum { SATURDAY = 5, SHORT_TRIP = 256 };
+enum { SHORT_TRIP = 256 };
 
 /* Of the trip's points in the region. Gives false where these do not make a trip. */
 static bool trace_trip(const tv_synth_plan *plan, tv_track trip, tv_xy *points, tv_trace *trace) {
@@ -15,8 +15,7 @@ static bool trace_trip(const tv_synth_plan *plan, tv_track trip, tv_xy *points, 
     if (count < 2) return false;
     tv_trace_outline(&plan->scales, (tv_line){points, count}, trace);
     if (plan->follows_steps) tv_trace_steps(&plan->scales, (tv_line){points, count}, trace);
-    int64_t local = tv_to_local(&plan->zone, start);
-    trace->start_hour = (int)(tv_time_of_day(local) / TV_HOUR) + (tv_weekday_of(local) >= SATURDAY ? 24 : 0);
+    trace->start_hour = tv_start_hour(tv_to_local(&plan->zone, start));
     trace->seconds = fmax((double)(end - start) / TV_SECOND, 1);
     return true;
 }
