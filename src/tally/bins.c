@@ -41,12 +41,13 @@ static double ticks_per_weight(const tv_bins *bins, const tv_statistic *statisti
     return ticks_at_norm(tv_bins_norm(bins, statistic->scaling == TV_SPREAD ? TV_L1 : norm), statistic);
 }
 
-static void drain_cells(tv_bins *bins, double scale, int64_t *ticks) {
-    for (size_t i = 0; i < bins->touched_count; i++) {
-        uint32_t cell = bins->touched[i];
-        if (scale) ticks[cell] += (int64_t)(bins->weight[cell] * scale);
-        bins->weight[cell] = 0;
-        bins->is_touched[cell] = false;
+static void drain_cells(tv_bins *bins, double scale, int64_t *restrict ticks) {
+    double *weight = bins->weight;
+    bool *is_touched = bins->is_touched;
+    for (const uint32_t *at = bins->touched, *end = at + bins->touched_count; at < end; at++) {
+        if (scale) ticks[*at] += (int64_t)(weight[*at] * scale);
+        weight[*at] = 0;
+        is_touched[*at] = false;
     }
     bins->touched_count = 0;
 }

@@ -23,7 +23,8 @@ static inline tv_rng tv_rng_of_track(tv_track track, uint64_t stream) {
     tv_position first = track.position[0], last = track.position[track.count - 1];
     uint64_t lats = (uint64_t)(uint32_t)first.lat << 32 | (uint32_t)last.lat;
     uint64_t lons = (uint64_t)(uint32_t)first.lon << 32 | (uint32_t)last.lon;
-    return (tv_rng){tv_mix(lats + stream) + tv_mix(~lons) + tv_mix(3 * (uint64_t)track.time[0])};
+    return (tv_rng){tv_mix(lats + (uint64_t)track.time[0] * UINT64_C(0x9e3779b97f4a7c15)) + lons +
+                    tv_mix(stream)};
 }
 
 /* Which of `count` lots a track falls in, by its own fixes alone. Equal tracks share a lot. */

@@ -12,9 +12,9 @@ static const double LOTS_ALLOWANCE = 2, LOTS_SHARE = 0.01;
 
 /* Amounts are tallied on the knots 1, 2, 4..., split between two so that their mean is kept. */
 static void add_amount(tv_bins *bins, size_t amount) {
-    size_t knot = 0;
-    while ((size_t)2 << knot <= amount) knot++;
-    double beyond = (double)TV_MAX(amount, 1) / (double)((size_t)1 << knot) - 1;
+    amount = TV_MAX(amount, 1);
+    size_t knot = (size_t)(63 - __builtin_clzll(amount));
+    double beyond = (double)amount / (double)((size_t)1 << knot) - 1;
     tv_add(bins, knot, 1 - beyond);
     tv_add(bins, knot + 1, beyond);
 }

@@ -26,9 +26,10 @@ static tv_status add_day(const void *data, const tv_day *day, tv_bins *bins) {
     tv_add(&bins[EACH], route, 1);
     tv_add(&bins[HAAR], 0, 1);
     for (size_t node = plan->padded + route; node > 1; node /= 2)
-        tv_add(&bins[HAAR], node / 2, node % 2 ? -1 : 1);
+        tv_add(&bins[HAAR], node / 2, 1 - 2 * (int)(node % 2));
     /* The root keeps a few far days from setting the typical distance. */
-    double farness = sqrt(fmin(1, tv_route_distance(finder, route, day) / finder->spread));
+    double spreads = tv_route_distance(finder, route, day) / finder->spread,
+           farness = sqrt(TV_MIN(spreads, 1));
     tv_add(&bins[NEARNESS], FAR, farness);
     tv_add(&bins[NEARNESS], NEAR, 1 - farness);
     return TV_OK;

@@ -193,12 +193,12 @@ TV_VECTORISED size_t tv_nearest_route(const tv_route_finder *finder, const tv_da
 }
 
 double tv_route_distance(const tv_route_finder *finder, size_t route, const tv_day *day) {
-    double sum = 0, shared = 0;
+    float sum = 0, shared = 0;
     size_t i = route % TV_LANES;
     for (const tv_sighting *at = day->at; at < day->at + day->count; at++) {
         const block *routes = block_at(finder, route / TV_LANES) + at->timestamp;
-        sum +=
-            routes->present[i] * tv_xy_distance((tv_xy){routes->x[i], routes->y[i]}, (tv_xy){at->x, at->y});
+        float east = routes->x[i] - at->x, north = routes->y[i] - at->y;
+        sum += routes->present[i] * sqrtf(east * east + north * north);
         shared += routes->present[i];
     }
     return shared > 0 ? sum / shared : finder->spread;

@@ -31,8 +31,8 @@ static void find_kind(const tv_clusters *clusters, const tv_day *day, double *ki
     }
     mean = (tv_xy){mean.x / (double)day->count, mean.y / (double)day->count};
     double step = KIND_SPREADS * clusters->spread, last = TV_KIND_SIDE - 1 - 1e-6;
-    double range = fmin(tv_xy_distance(low, high) / step, last);
-    double out = fmin(tv_xy_distance(mean, clusters->middle) / step, last);
+    double range = TV_MIN(tv_xy_distance(low, high) / step, last);
+    double out = TV_MIN(tv_xy_distance(mean, clusters->middle) / step, last);
     for (int row = (int)range; row <= (int)range + 1; row++)
         for (int column = (int)out; column <= (int)out + 1; column++)
             kind[row * TV_KIND_SIDE + column] = (1 - fabs(range - row)) * (1 - fabs(out - column));
