@@ -12,7 +12,8 @@ typedef struct {
 
 static inline bool journey_of(const tv_flows_plan *plan, const tv_unit *unit, size_t trip, journey *j) {
     const tv_zone_index *index = tv_plan_part(plan, plan->zone_index);
-    if (trip + LOOK_AHEAD < unit->trip_count) __builtin_prefetch(tv_unit_trip(unit, trip + LOOK_AHEAD).position);
+    if (trip + LOOK_AHEAD < unit->trip_count)
+        __builtin_prefetch(tv_unit_trip(unit, trip + LOOK_AHEAD).position);
     tv_track track = tv_unit_trip(unit, trip);
     tv_position from = track.position[0], to = track.position[track.count - 1];
     *j = (journey){tv_zone_at(index, from), tv_zone_at(index, to), track.time};
