@@ -61,20 +61,16 @@ static tv_status read_own(tv_scope *scope, const char *path, const char *columns
     return tv_read_table(scope, &(tv_read_settings){.columns = columns}, &(tv_paths){&path, 1}, table, NULL);
 }
 
-static void release_scope(void *scope) {
-    tv_scope_release(scope);
-}
-
 /* Someone else's file is most likely laid out as the input is, and else says for itself how. */
 static tv_status read_other(tv_scope *scope, const tv_examination *exam, const char *path, tv_table *table) {
     tv_read_settings like_input = *exam->read, plain = {.tz = like_input.tz, .zone = like_input.zone};
     like_input.format = like_input.query = NULL;
     if (like_input.columns || like_input.time_format || like_input.encoding || like_input.crs) {
-        tv_context *trial = tv_alloc(scope, 1, sizeof *trial);
-        tv_scope *owner = tv_alloc(scope, 1, sizeof *owner);
-        if (!trial || !owner) return TV_FAILED;
-        *trial = tv_context_branch(scope->ctx), *owner = tv_scope_new(trial);
-        TV_TRY(tv_defer(scope, release_scope, owner));
+        tv_context *trial;
+        tv_scope *owner;
+        TV_ALLOC(scope, trial, 1);
+        TV_TRY(tv_scope_within(scope, &owner));
+        *trial = tv_context_branch(scope->ctx), owner->ctx = trial;
         if (tv_read_table(owner, &like_input, &(tv_paths){&path, 1}, table, NULL) == TV_OK) return TV_OK;
         like_input = plain;
     }

@@ -73,7 +73,6 @@ static size_t points_of(const tv_sketch *sketch) {
 
 static tv_status compare(tv_evidence *evidence, tv_finding_kind kind, const tv_sketches *known,
                          const tv_sketches *released) {
-
     TV_SCOPE(scope, evidence->scope->ctx);
     matching work = {scope->ctx, known};
     size_t drawn[MOST_PROBES];

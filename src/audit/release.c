@@ -114,8 +114,7 @@ typedef struct {
 static const wording LEAKS = {
     "leaks", "People can be found in this release.", "",
     "Do not hand it out. Rounding, noise and new ids seldom hide anyone. For open release, make a new one "
-    "with publish, "
-    "synth or flows. For one trusted recipient who needs single records, use mask or decoy."};
+    "with publish, synth or flows. For one trusted recipient who needs single records, use mask or decoy."};
 static const wording PERSONAL = {"personal", "This release is still personal data.",
                                  "Its receipt says so, and no attack did better than the receipt promises.",
                                  "Give it only to the one recipient it was made for, under an agreement that "
@@ -125,9 +124,9 @@ static const wording PASSES = {"ok", "No attack found anyone in this release.",
                                "not proof: another attack may do better.",
                                "Read the guarantee in its receipt, which holds against every attack. If that "
                                "is enough for you, it may be handed out."};
-static const char WITHOUT_RECEIPT[] = "It has no receipt, so nothing bounds other attacks, and it may hold "
-                                      "people who are not in this input. Check where it "
-                                      "came from before you hand it out.";
+static const char WITHOUT_RECEIPT[] =
+    "It has no receipt, so nothing bounds other attacks, and it may hold "
+    "people who are not in this input. Check where it came from before you hand it out.";
 
 static tv_status give_verdict(tv_examination *exam, const listing *files, tv_judgement *judgement) {
     tv_scope *scope = exam->evidence.scope;

@@ -73,7 +73,6 @@ static int64_t instant_of(const timetable *table, int64_t day, int64_t time) {
 
 static void add_day(tv_use *real, tv_track track, const timetable *table, int64_t day) {
     tv_position from = TV_NOWHERE, to;
-
     for (size_t i = 0; i < table->times.count; i++) {
         int64_t time = instant_of(table, day, table->times.items[i]);
         if (!tv_position_at(track, tv_fixes_before(track, time), time, &to)) continue;

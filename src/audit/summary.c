@@ -21,8 +21,7 @@ static void put_column(tv_text *text, const json_t *share) {
     tv_text_printf(text, "%*s", (int)(PERCENT_WIDTH - TV_MIN(text->size - start, (size_t)PERCENT_WIDTH)), "");
 }
 
-static void put_share(tv_text *text, const json_t *share) {
-    tv_put_percent(text, number(share, "share"));
+static void put_interval(tv_text *text, const json_t *share) {
     if (json_is_true(json_object_get(share, "sampled")))
         tv_text_printf(text, " (sampled: %.1f to %.1f%%)", 100 * number(share, "low"),
                        100 * number(share, "high"));
@@ -43,9 +42,7 @@ static void put_release(tv_text *text, const json_t *release) {
         tv_text_printf(text, "%-10s%s",
                        strcmp(words(attack, "outcome"), "leak") == 0 ? "LEAK" : words(attack, "outcome"),
                        words(attack, "question"));
-        if (json_is_true(json_object_get(found, "sampled")))
-            tv_text_printf(text, " (sampled: %.1f to %.1f%%)", 100 * number(found, "low"),
-                           100 * number(found, "high"));
+        put_interval(text, found);
         tv_text_put(text, "\n");
     }
     if (json_is_object(use)) tv_text_put(text, "\nWhat it has in common with the input:\n");
@@ -78,7 +75,9 @@ static void put_input(tv_text *text, const json_t *input) {
                    number(risks, "known"), number(risks, "cell_m"));
     json_object_foreach (json_object_get(risks, "attacks"), name, row) {
         tv_text_printf(text, "  %-19s", name);
-        put_share(text, json_object_get(row, "singled_out"));
+        share = json_object_get(row, "singled_out");
+        tv_put_percent(text, number(share, "share"));
+        put_interval(text, share);
         tv_text_put(text, "\n");
     }
     if (number(risks, "cut_short") > 0)

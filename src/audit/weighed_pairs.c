@@ -58,7 +58,7 @@ static tv_status classify(const counting *work, counter *self, uint32_t hub) {
         uint32_t person = crowd->people[i], after = work->subject_after[person], counts, number;
         tv_visitor one = visits->visitors[person];
         const tv_visit *at_hub = tv_visit_at(&one, hub), *end = one.visits + one.count;
-        uint32_t fixes = 0;
+        uint32_t fixes = 0; /* as in the track, which would be one more miss of the cache */
         for (const tv_visit *visit = one.visits; visit < end; visit++) fixes += visit->times;
         TV_TRY(tv_word_add(&at_hub_and_in_all, fixes, at_hub->times, &counts));
         for (const tv_visit *visit = at_hub; visit < end; visit++) {

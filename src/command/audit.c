@@ -41,13 +41,11 @@ static const tv_option options[] = {
     {0},
 };
 
-/* What the audit writes is private, and must not harm what it reads. */
+/* What the audit writes is private, so it stays out of the release that it reads. */
 static tv_status check_written(const tv_request *request, const char *option, const char *path) {
     const audit_settings *settings = request->settings;
-    const char *answers = settings->answers;
     bool within = false;
     if (!path || strcmp(path, "-") == 0) return TV_OK;
-    if (answers) TV_TRY(tv_check_not_replaced(request, option, path, &(tv_paths){&answers, 1}));
     if (settings->release) TV_TRY(tv_path_within(request->ctx, path, settings->release, &within));
     return within
                ? tv_fail(request->ctx, TV_BAD_USAGE, "--%s %s is private, so it cannot lie in the release %s",
