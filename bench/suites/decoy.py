@@ -34,6 +34,8 @@ def attack_row(name: str, program: list[Path | str], trips: Path, history: Path,
 
 def commuters(folder: Path) -> Path:
     """The trips of a small simulated city, cut at its stays."""
+    if (folder / "commuters.csv").exists():
+        return folder / "commuters.csv"
     harness.trajveil("simulate", "-o", folder / "town", "--people", 150, "--days", 20)
     harness.trajveil("stays", folder / "town/points.csv", "-o", folder / "stays.csv")
     points = pd.read_csv(folder / "town/points.csv", parse_dates=["time"]).sort_values("time")
@@ -65,15 +67,21 @@ def attack_rows(folder: Path) -> None:
 
 
 def replay_rows(folder: Path) -> None:
-    history, replayed, target = split_trips(harness.unpacked("sf-trips-100k"), folder, [0.2, 0.7, 0.1])
-    harness.header("method", "replay", "replay by time of day", "receipt: typical", "receipt: worst")
-    for name, program in [("decoy", OURS), ("base", BASE)]:
+    harness.header("method", "replay", "by time of day", "receipt: typical", "receipt: worst", "sets")
+    fares, few = harness.unpacked("sf-trips-100k"), commuters(folder)
+    for name, program, source, shares in [
+        ("decoy", OURS, fares, [0.2, 0.7, 0.1]),
+        ("base", BASE, fares, [0.2, 0.7, 0.1]),
+        ("150 people, their own trips", OURS, few, [0.5, 0.35, 0.15]),
+    ]:
+        history, replayed, target = split_trips(source, folder, shares)
         learnt = sightings(*hide(program, replayed, history, folder / name))
         release, answers = hide(program, target, history, folder / name)
         promise = json.loads((release / "receipt.json").read_text())["guarantee"]
         asked = sightings(release, answers)
         rates = replay_hit_rate(learnt, asked), replay_hit_rate(learnt, asked, by_hour=True)
-        harness.row(name, *rates, promise["typical_chance"], promise.get("worst_chance", ""))
+        chances = promise["typical_chance"], promise.get("worst_chance", "")
+        harness.row(name, *rates, *chances, asked["set"].nunique())
 
 
 def speed_rows(folder: Path) -> None:

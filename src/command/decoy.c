@@ -5,9 +5,7 @@
 #include "stay/stays.h"
 #include "stay/trips.h"
 
-enum { USUAL_K = 5, USUAL_CROWD = 16, USUAL_SEPARATION = 200 };
-/* The operator is warned where a guess is this much more often right than a blind one. */
-static const double NOTABLE_ADVANTAGE = 0.08;
+enum { USUAL_K = 5, USUAL_SEPARATION = 200 };
 
 typedef struct {
     tv_paths history;
@@ -92,18 +90,9 @@ static const tv_option options[] = {
     {0},
 };
 
-static tv_status check_private_file(const tv_request *request, const char *option, const char *path) {
-    const decoy_settings *settings = request->settings;
-    const char *places = settings->places;
-    if (!path) return TV_OK;
-    TV_TRY(tv_check_not_replaced(request, option, path, &settings->history));
-    TV_TRY(tv_check_not_replaced(request, option, path, &(tv_paths){&places, places != NULL}));
-    return tv_check_private_path(request, option, path);
-}
-
 static tv_status check_settings(const tv_request *request, const decoy_settings *settings) {
-    TV_TRY(check_private_file(request, "answers", settings->answers));
-    TV_TRY(check_private_file(request, "withheld", settings->withheld));
+    if (settings->answers) TV_TRY(tv_check_private_path(request, "answers", settings->answers));
+    if (settings->withheld) TV_TRY(tv_check_private_path(request, "withheld", settings->withheld));
     bool same = false;
     if (settings->answers && settings->withheld)
         TV_TRY(tv_path_within(request->ctx, settings->withheld, settings->answers, &same));
@@ -141,8 +130,7 @@ static tv_status freeze_sets(const tv_request *request, const tv_table *input, t
     tv_decoy_rules rules = settings->rules;
     if (!rules.k) rules.k = USUAL_K;
     if (rules.separation == 0) rules.separation = USUAL_SEPARATION;
-    /* The fewer the members, the more a guess gains from sampling error in their popularity. */
-    if (!rules.crowd) rules.crowd = rules.k < 4 ? 2 * USUAL_CROWD : USUAL_CROWD;
+    if (!rules.crowd) rules.crowd = tv_usual_crowd(rules.k);
     TV_TRY(tv_frozen_discard(frozen));
     return tv_freeze_sets(frozen, &rules, &history);
 }
@@ -155,8 +143,8 @@ static tv_status keep_sets(const tv_request *request, const tv_frozen_summary *s
         return tv_fail(
             request->ctx, TV_REFUSED,
             "the sets of the data set '%s' are frozen at k = %d, --crowd %d and --separation %gm, since a "
-            "trip "
-            "that is hidden in two different sets is exposed.\nLeave out these options; or, for trips that "
+            "trip that is hidden in two different sets is exposed.\nLeave out these options; or, for trips "
+            "that "
             "were never sent, name another --dataset or use --rebuild.",
             request->dataset, (int)kept->k, (int)kept->crowd, kept->separation);
     if (settings->history.count)
@@ -172,6 +160,7 @@ static const char *const REASONS[TV_WITHHOLDING_REASONS] = {
     [TV_UNLIKE_HISTORY] = "unlike anything in the history",
     [TV_THIN_HISTORY] = "where the history is too thin for a set",
     [TV_SENT_BEFORE] = "sent before, in a set that no longer fits or is not among these",
+    [TV_FEW_PEOPLE] = "by people who are not in the history, where few of its people go",
 };
 
 static tv_status tell_operator(const tv_request *request, const tv_selection *selection, int64_t k,
@@ -189,17 +178,11 @@ static tv_status tell_operator(const tv_request *request, const tv_selection *se
             request->ctx, TV_REFUSED, "every trip is withheld: %s.\n%s", reasons,
             counts[TV_SENT_BEFORE]
                 ? "A second set would expose a trip. To try other settings, use a throwaway --state."
-                : "Sets drawn from a longer history of this area would help.");
+                : "Sets drawn from a longer history of this area, with more people, would help.");
     if (withheld)
         tv_notice(request->ctx, "Withheld %zu trip%s (private): %s. --withheld FILE lists them.", withheld,
                   withheld == 1 ? "" : "s", reasons);
     tv_chance chance = tv_chance_of_release(selection->shown, selection->count);
-    if (chance.expected > 1 / (double)k + NOTABLE_ADVANTAGE)
-        tv_notice(request->ctx,
-                  "Warning: few people stand behind these routes, so their popularity is uncertain, and a "
-                  "guess may be "
-                  "right %.0f%% of the time. A history of more people would help.",
-                  100 * chance.expected);
     tv_text_printf(outcome,
                    "Hid %zu of %zu trips, each in a set of %d. An informed guess is right about %.0f%% "
                    "of the time.\n",

@@ -66,10 +66,12 @@ static tv_status list_sets(tv_scope *scope, const void *data, size_t part, tv_sh
     for (size_t s = 0; s < sets; s++)
         rows.first_row[s + 1] = rows.first_row[s] + rows.shown[s].set->point_count;
     size_t count = rows.first_row[sets];
-    TV_ALLOC(scope, rows.set, count);
-    TV_ALLOC(scope, rows.member, count);
-    TV_ALLOC(scope, rows.time, count);
-    TV_ALLOC(scope, rows.position, count);
+    /* Not zeroed, which one thread would have to do alone. */
+    rows.set = tv_resize(scope, NULL, count, sizeof *rows.set);
+    rows.member = tv_resize(scope, NULL, count, sizeof *rows.member);
+    rows.time = tv_resize(scope, NULL, count, sizeof *rows.time);
+    rows.position = tv_resize(scope, NULL, count, sizeof *rows.position);
+    if (!rows.set || !rows.member || !rows.time || !rows.position) return TV_FAILED;
     *sheet = TV_SHEET(count, {"set", TV_COLUMN_INTEGER, rows.set, .per_line = true},
                       {"member", TV_COLUMN_INTEGER, rows.member, .per_line = true},
                       {"time", TV_COLUMN_TIME, rows.time}, {"", TV_COLUMN_POSITION, rows.position});
@@ -122,8 +124,7 @@ static tv_status make_receipt(tv_scope *scope, const tv_frozen_summary *summary,
         scope,
         "Each trip is shown as a set of %d routes, one of which stands for it. The set is the same whichever "
         "member that is, because all were drawn from a history and frozen, and a trip only selects its set. "
-        "In "
-        "that history the members are about equally popular. A blind guess is right %.0f%% of the time. "
+        "In that history the members are about equally popular. A blind guess is right %.0f%% of the time. "
         "Someone who knows how popular each route truly is, which the history only samples, is right an "
         "estimated %.0f%% of the time, and up to %.0f%% in the weakest set. This is k-anonymity, which is "
         "weaker than differential privacy.",
@@ -191,7 +192,8 @@ tv_status tv_add_withheld_trips(tv_result *result, const char *path, const tv_se
     int64_t *time;
     static const char *const NAMES[TV_WITHHOLDING_REASONS] = {[TV_UNLIKE_HISTORY] = "unlike_history",
                                                               [TV_THIN_HISTORY] = "thin_history",
-                                                              [TV_SENT_BEFORE] = "sent_before"};
+                                                              [TV_SENT_BEFORE] = "sent_before",
+                                                              [TV_FEW_PEOPLE] = "few_people"};
     tv_span *reasons;
     TV_ALLOC(result->scope, user, count);
     TV_ALLOC(result->scope, trip, count);

@@ -370,14 +370,64 @@ def test_each_threshold_changes_the_sets(decoy, trajveil, trips, option, value):
 def test_raw_tracks_of_few_people_serve_as_input_and_history(trajveil):
     trajveil("simulate", "-o", "town", "--people", 150, "--days", 20)
     points = (trajveil.folder / "town/points.csv").read_bytes()
-    done = trajveil(
+    trajveil(
         "decoy", "-", "--history", "-", "-o", "out", "--answers", "a.csv", "--withheld", "w.csv", stdin=points
     )
     hidden, withheld = (len(pd.read_csv(trajveil.folder / name)) for name in ("a.csv", "w.csv"))
     assert hidden + withheld > 150 * 20 * 2 and hidden > 2 * withheld
     members = pd.read_csv(trajveil.folder / "out/sets.csv").groupby("set", sort=False).member.nunique()
     assert list(members.index) == list(range(1, hidden + 1)) and (members == 5).all()
-    assert "few people stand behind these routes" in done.stderr
+    assert "few_people" not in set(pd.read_csv(trajveil.folder / "w.csv").reason)
+
+
+def test_sets_of_few_people_are_for_their_own_trips_alone(decoy, trajveil, trips):
+    past = write(trajveil.folder / "few.csv", fares(3000, 1, people=7))
+    own = fares(600, 2, people=7)
+    others = own.assign(user="stranger-" + own.trip, trip="other-" + own.trip)
+    release = decoy(pd.concat([own, others]), "--withheld", "withheld.csv", past=past)
+    withheld = pd.read_csv(trajveil.folder / "withheld.csv")
+    assert release.receipt["guarantee"]["typical_chance"] > 0.3
+    assert release.answers.user.str.startswith("driver").all() and len(release.answers) > 450
+    assert (withheld.reason == "few_people").sum() == len(release.answers)
+    assert not any(b"driver" in path.read_bytes() for path in trajveil.state.iterdir())
+
+    for unknown in (others, own.drop(columns="user")):
+        write(trajveil.folder / "in.csv", unknown)
+        assert "not in the history" in trajveil("decoy", "in.csv", "-o", "no", code=3).stderr
+
+    # Sets of an earlier version lack their people. A trip that was sent keeps its set, and no other gets one.
+    store = sqlite3.connect(trajveil.state / "decoy.sqlite", isolation_level=None)
+    assert store.execute("DELETE FROM records WHERE kind = 4").rowcount == 1
+    store.close()
+    later = own.assign(time=own.time + 10**7, trip="later-" + own.trip)
+    assert decoy(pd.concat([own, later]), past=None).files() == release.files()
+
+
+def test_crowds_of_commuters_grow_until_their_sets_suit_anyone(decoy, trajveil, trips):
+    """Each repeats one trip, so that 16 trips, or the 30 of five people, say little of other people's."""
+    habits = fares(1450, 1)
+    habits = habits.assign(user=habits.trip)
+    days = [jittered(habits, 1 + day / 10).assign(trip=day, time=habits.time + day * 86_400) for day in range(6)]
+    release = decoy(trips, past=write(trajveil.folder / "habits.csv", pd.concat(days)))
+    assert len(release.answers) > 0.7 * 600 and release.receipt["guarantee"]["typical_chance"] <= 0.3
+
+
+def test_a_long_input_is_remembered_whole(decoy, trajveil, trips):
+    """It is judged in chunks, and known trips lie among new ones."""
+    ends = trips[trips.groupby("trip").cumcount() % 12 == 0]
+    copies = [ends.assign(user=ends.user + f"-{n}", trip=ends.trip + f"-{n}") for n in range(30)]
+    rows = pd.concat(copies)
+    early = rows.groupby("trip").time.transform("min") % 2 == 0
+    decoy(trips.head(2000).assign(user="first"))
+    write(trajveil.folder / "in.csv", rows[early])
+    trajveil("decoy", "in.csv", "-o", "sent", "--answers", "sent.csv")
+    write(trajveil.folder / "in.csv", rows)
+    past = trajveil.folder / "past.csv"
+    write(past, fares(3000, 1))
+    trajveil("decoy", "in.csv", "-o", "next", "--rebuild", "--history", past, "--withheld", "withheld.csv")
+    withheld = pd.read_csv(trajveil.folder / "withheld.csv")
+    sent = set(pd.read_csv(trajveil.folder / "sent.csv").trip)
+    assert len(sent) > 5000 and set(withheld.trip[withheld.reason == "sent_before"]) == sent
 
 
 def test_mistakes_get_a_clear_error(trajveil, history, trips):

@@ -46,7 +46,7 @@ static city *make_city(tv_scope *scope, tv_position centre, int people, int busi
     *source = (tv_decoy_source){&RULES, &made->history, &UTC, key};
     assert_ok(tv_ground_survey(scope, &made->history, &source->ground));
     assert_ok(tv_crowds_gather(scope, &made->history, &source->crowds));
-    assert_ok(tv_crowds_split(scope, &source->crowds, TRIPS / 16, TV_CROWD_PEOPLE));
+    assert_ok(tv_crowds_split(scope, &source->crowds, 16, false));
     made->routes = test_array(scope, source->crowds.crowds.count, sizeof *made->routes);
     assert_ok(tv_draw_routes(scope, source, made->routes));
     assert_ok(tv_group_routes(scope, source, made->routes, &made->members));

@@ -11,7 +11,7 @@
 
 /* Who set out, when, and roughly where. Neither fresh jitter nor another ending changes it. */
 typedef struct {
-    int64_t person; /* a keyed hash */
+    int64_t person; /* from tv_hash_person() */
     int64_t start;
     int64_t cell[3];
 } tv_departure;
@@ -23,18 +23,29 @@ typedef struct {
     bool once_withheld;
 } tv_asked_trip;
 
+enum { TV_ASKED_BATCH = 64 };
+
+/* Trips must be recalled by rising person, and then by rising start. One look into the store then shows how
+ * many of the following are new, and the new ones are written together. */
 typedef struct {
     const tv_store *store;
-    sqlite3_stmt *recall, *remember;
+    sqlite3_stmt *recall, *peek, *write_one, *write_batch;
+    int64_t slack;
+    bool has_recalled;
+    tv_departure latest;      /* that was recalled */
+    tv_departure next_stored; /* the first row at or after the latest look */
+    tv_asked_trip unwritten[TV_ASKED_BATCH];
+    size_t unwritten_count;
 } tv_asked;
 
-tv_status tv_asked_open(tv_scope *scope, const tv_store *store, tv_asked *asked);
+/* Two copies of one trip may start `slack` apart. */
+tv_status tv_asked_open(tv_scope *scope, const tv_store *store, int64_t slack, tv_asked *asked);
 
-/* `shape` is that of the table's trip. */
-tv_departure tv_departure_of(const tv_asked *asked, const tv_table *trips, size_t person, size_t trip,
-                             const tv_shape *shape);
+tv_departure tv_departure_of(int64_t person, int64_t start, const tv_shape *shape);
 
-/* Finds a trip of the same person that set out nearby, at most `slack` earlier or later. */
-tv_status tv_asked_recall(const tv_asked *asked, const tv_departure *departure, int64_t slack,
-                          tv_asked_trip *trip, bool *found);
-tv_status tv_asked_remember(const tv_asked *asked, const tv_asked_trip *trip);
+/* Finds a trip of the same person that set out nearby, at about that time. */
+tv_status tv_asked_recall(tv_asked *asked, const tv_departure *departure, tv_asked_trip *trip, bool *found);
+/* Of the trip that was recalled last. */
+tv_status tv_asked_remember(tv_asked *asked, const tv_asked_trip *trip);
+/* Must come before the commit. */
+tv_status tv_asked_flush(tv_asked *asked);

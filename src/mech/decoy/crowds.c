@@ -1,28 +1,40 @@
 #include "mech/decoy/crowds.h"
 
+#include <limits.h>
+
 #include "base/parallel.h"
 #include "base/sort.h"
+#include "mech/decoy/axis.h"
 
-enum { MOST_SAMPLED = 512, POWER_STEPS = 6, MOST_PEOPLE = 64 };
 /* The history is split by start and end into about this many zones, and from there on by shape. */
 enum { ZONES = 4 };
-static const float ALONG_BETWEEN = 0.35F, ALONG_AT_ENDS = 0.6F, WEIGHT_OF_ENDS = 0.55F;
+/* Threads share the subtrees from this depth on. */
+enum { SHARED_DEPTH = 4, SUBTREES = 1 << SHARED_DEPTH };
+/* Heights are compared in whole steps, which sort quickly. A power of two, so that nothing is rounded. */
+static const double STEPS_PER_METRE = 16;
+/* A crowd should be worth this share of the trips that are asked for, as independent ones. */
+static const double WORTH_OF_SIZE = 0.625;
+/* Most trips of a wide crowd lie within this many metres of their mean. */
+static const float WIDEST_CROWD = 1500;
 
-/* Which points of the shapes a split looks at. */
-typedef enum {
-    BY_START = 1,
-    BY_END = 1 << (TV_SHAPE_POINTS - 1),
-    BY_ENDS = BY_START | BY_END,
-    BY_SHAPE = 2 * BY_END - 1,
-} aspect;
+typedef struct {
+    tv_crowd part;
+    size_t wanted; /* crowds */
+    tv_crowds found;
+} subtree;
 
 typedef struct {
     tv_scope *scope;
-    tv_crowds *crowds;
-    size_t wanted, least_people;
+    tv_crowds *all;
+    size_t wanted;
+    double least_worth;
+    bool wide;
+    /* Each part has the same stretch of these as of the trips. */
     tv_pair *order;
     tv_past_trip *spare;
-    tv_shape offsets[MOST_SAMPLED];
+    uint32_t **tallies; /* for each worker, a count for each person; 0 between uses */
+    subtree subtrees[SUBTREES];
+    size_t subtree_count;
 } splitting;
 
 /* In a fixed order of sums, so that a frozen split gives the same answer on every machine. */
@@ -47,87 +59,39 @@ tv_shape tv_mean_shape(const tv_past_trip *trips, size_t count) {
     return mean;
 }
 
-static float dot(const float *a, const float *b) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < TV_SHAPE_SIZE; i++) sum += a[i] * b[i];
-    return sum;
-}
-
-static void normalise(float *vector) {
-    float scale = 1 / (sqrtf(dot(vector, vector)) + 1e-9F);
-    for (size_t i = 0; i < TV_SHAPE_SIZE; i++) vector[i] *= scale;
-}
-
-/* What a split sees of the difference between two shapes: at each point, all that lies across the way, and a
- * share of what lies along it. A trip that goes further on the same street is closer than one on the next. */
 typedef struct {
-    float counts[TV_SHAPE_POINTS], along[TV_SHAPE_SIZE];
-} lens;
+    size_t trips, people;
+    double squares; /* the sum over the people of their trips, squared */
+} census;
 
-static lens lens_for(const float *centre, aspect points) {
-    lens made;
-    for (size_t p = 0; p < TV_SHAPE_POINTS; p++) {
-        bool end = !p || p + 1 == TV_SHAPE_POINTS;
-        const float *from = centre + 3 * (p - (p > 0)), *to = centre + 3 * (p + (p + 1 < TV_SHAPE_POINTS));
-        float x = to[0] - from[0], y = to[1] - from[1], z = to[2] - from[2];
-        float scale = points == BY_SHAPE
-                          ? sqrtf((1 - (end ? ALONG_AT_ENDS : ALONG_BETWEEN)) / (x * x + y * y + z * z + 1))
-                          : 0;
-        made.counts[p] = (float)(points >> p & 1) * (end ? WEIGHT_OF_ENDS : 1);
-        made.along[3 * p] = x * scale, made.along[3 * p + 1] = y * scale, made.along[3 * p + 2] = z * scale;
+static census count_people(uint32_t *tally, const tv_past_trip *trips, size_t count) {
+    census found = {count};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t before = tally[trips[i].person]++;
+        found.people += !before, found.squares += 2.0 * before + 1;
     }
-    return made;
+    for (size_t i = 0; i < count; i++) tally[trips[i].person] = 0;
+    return found;
 }
 
-static void look_through(const lens *view, float *vector) {
-    for (size_t p = 0; p < TV_SHAPE_POINTS; p++, vector += 3) {
-        const float *way = view->along + 3 * p;
-        float along = vector[0] * way[0] + vector[1] * way[1] + vector[2] * way[2];
-        for (size_t i = 0; i < 3; i++) vector[i] = (vector[i] - along * way[i]) * view->counts[p];
-    }
+/* How many independent trips these are worth, since one person's trips come together. */
+static double worth_of(census found) {
+    return (double)found.trips * (double)found.trips / found.squares;
 }
 
-/* The principal axis, by power iteration. Trips pull by their direction alone, so that strays do not set it.
- */
-static void find_main_axis(const tv_past_trip *trips, size_t count, aspect points, tv_shape *offsets,
-                           float *axis) {
-    size_t sampled = TV_MIN(count, MOST_SAMPLED);
-    tv_shape centre = tv_mean_shape(trips, count);
-    lens view = lens_for(centre.values, points);
-    float farthest = -1;
-    for (size_t t = 0; t < sampled; t++) {
-        float *offset = offsets[t].values;
-        for (size_t i = 0; i < TV_SHAPE_SIZE; i++)
-            offset[i] = trips[t * count / sampled].shape.values[i] - centre.values[i];
-        look_through(&view, offset);
-        float away = dot(offset, offset);
-        if (away > farthest) farthest = away, memcpy(axis, offset, sizeof offsets[t]);
-        float shrink = 1 / sqrtf(away + 1);
-        for (size_t i = 0; i < TV_SHAPE_SIZE; i++) offset[i] *= shrink;
-    }
-    for (int step = 0; step < POWER_STEPS; step++) {
-        float next[TV_SHAPE_SIZE] = {0};
-        normalise(axis);
-        for (size_t t = 0; t < sampled; t++) {
-            float pull = dot(axis, offsets[t].values);
-            for (size_t i = 0; i < TV_SHAPE_SIZE; i++) next[i] += pull * offsets[t].values[i];
-        }
-        memcpy(axis, next, sizeof next);
-    }
-    look_through(&view, axis);
-    normalise(axis);
+static bool lie_close(const tv_past_trip *trips, size_t count) {
+    tv_shape mean = tv_mean_shape(trips, count);
+    size_t close = 0;
+    for (size_t i = 0; i < count; i++) close += tv_shape_distance(&trips[i].shape, &mean) <= WIDEST_CROWD;
+    return 2 * close > count;
 }
 
-static bool enough_people(const splitting *work, const tv_past_trip *trips, size_t begin, size_t end) {
-    uint32_t seen[MOST_PEOPLE];
-    size_t count = 0;
-    for (size_t i = begin; i < end && count < work->least_people; i++) {
-        size_t at = 0;
-        while (at < count && seen[at] != trips[work->order[i].value].person) at++;
-        if (at == count) seen[count++] = trips[work->order[i].value].person;
-    }
-    return count == work->least_people;
+static bool may_cut(const splitting *work, uint32_t *tally, const tv_past_trip *trips, size_t count,
+                    size_t cut) {
+    census lower = count_people(tally, trips, cut), upper = count_people(tally, trips + cut, count - cut);
+    if (TV_MIN(lower.people, upper.people) < TV_CROWD_PEOPLE) return false;
+    return !work->wide || fmin(worth_of(lower), worth_of(upper)) >= work->least_worth ||
+           worth_of(count_people(tally, trips, count)) < work->least_worth || !lie_close(trips, count);
 }
 
 /* Where trips tie, the nearest place at which a plane can pass between them; 0 if there is none near. */
@@ -139,52 +103,117 @@ static size_t clear_cut(const tv_pair *order, size_t count, size_t aim) {
     return 0;
 }
 
+static int64_t step_of(const tv_split *split, const tv_past_trip *trip) {
+    return (int64_t)ceil(height_of(split->direction, &trip->shape) * STEPS_PER_METRE);
+}
+
 /* Puts about `aim` trips on the lower side, and sets `cut` to their number; or to 0, and changes nothing. */
-static tv_status try_split(splitting *work, tv_crowd part, size_t aim, aspect points, tv_split *split,
+static tv_status try_split(const splitting *work, uint32_t *tally, tv_crowd part, size_t aim, tv_split *split,
                            size_t *cut) {
-    tv_past_trip *trips = work->crowds->trips + part.begin;
+    tv_past_trip *trips = work->all->trips + part.begin, *sorted = work->spare + part.begin;
+    tv_pair *order = work->order + part.begin;
     size_t count = part.end - part.begin;
-    find_main_axis(trips, count, points, work->offsets, split->direction);
-    for (size_t i = 0; i < count; i++)
-        work->order[i] = (tv_pair){tv_key_of_double(height_of(split->direction, &trips[i].shape)), i};
-    TV_TRY(tv_sort_pairs(work->scope->ctx, work->order, count));
-    *cut = clear_cut(work->order, count, aim);
-    if (!enough_people(work, trips, 0, *cut) || !enough_people(work, trips, *cut, count))
-        return *cut = 0, TV_OK;
-    for (size_t i = 0; i < count; i++) work->spare[i] = trips[work->order[i].value];
-    memcpy(trips, work->spare, count * sizeof *trips);
-    split->threshold = (height_of(split->direction, &trips[*cut - 1].shape) +
-                        height_of(split->direction, &trips[*cut].shape)) /
-                       2;
+    for (size_t i = 0; i < count; i++) order[i] = (tv_pair){tv_key_of_integer(step_of(split, &trips[i])), i};
+    TV_TRY(tv_sort_pairs(work->scope->ctx, order, count));
+    *cut = clear_cut(order, count, aim);
+    for (size_t i = 0; i < count; i++) sorted[i] = trips[order[i].value];
+    if (!may_cut(work, tally, sorted, count, *cut)) return *cut = 0, TV_OK;
+    memcpy(trips, sorted, count * sizeof *trips);
+    split->threshold =
+        (double)(step_of(split, &trips[*cut - 1]) + step_of(split, &trips[*cut]) - 1) / 2 / STEPS_PER_METRE;
     return TV_OK;
 }
 
-static tv_status divide(splitting *work, tv_crowd part, size_t wanted, uint32_t *branch) {
-    tv_crowds *crowds = work->crowds;
-    const aspect aspects[] = {wanted > work->wanted / ZONES ? BY_ENDS : BY_SHAPE, BY_START, BY_END};
-    size_t count = part.end - part.begin, lower = wanted / 2, cut = 0;
-    tv_split split = {0};
-    for (size_t i = 0; i < TV_COUNT(aspects) && !cut && lower && count >= 2 * wanted; i++)
-        TV_TRY(try_split(work, part, (count * lower + wanted / 2) / wanted, aspects[i], &split, &cut));
-    if (!cut) {
-        *branch = TV_IS_CROWD | (uint32_t)crowds->crowds.count;
-        TV_PUSH(work->scope, crowds->crowds, part);
-        return tv_check_cancelled(work->scope->ctx);
+static tv_status find_split(const splitting *work, uint32_t *tally, tv_crowd part, size_t wanted,
+                            tv_split *split, size_t *cut) {
+    const tv_aspect aspects[] = {wanted > work->wanted / ZONES ? TV_BY_ENDS : TV_BY_SHAPE, TV_BY_START,
+                                 TV_BY_END};
+    size_t count = part.end - part.begin, lower = wanted / 2;
+    *cut = 0;
+    for (size_t i = 0; i < TV_COUNT(aspects) && !*cut && lower && count >= 2 * wanted; i++) {
+        tv_find_main_axis(work->all->trips + part.begin, count, aspects[i], split->direction);
+        TV_TRY(try_split(work, tally, part, (count * lower + wanted / 2) / wanted, split, cut));
     }
-    *branch = (uint32_t)crowds->splits.count;
-    TV_PUSH(work->scope, crowds->splits, split);
-    TV_TRY(divide(work, (tv_crowd){part.begin, part.begin + cut}, lower, &split.branches[0]));
-    TV_TRY(divide(work, (tv_crowd){part.begin + cut, part.end}, wanted - lower, &split.branches[1]));
-    crowds->splits.items[*branch] = split;
+    return tv_check_cancelled(work->scope->ctx);
+}
+
+/* Goes at most `depth` further down. In the top of the tree, whose `tree` is the whole, each leaf is a
+ * subtree.
+ */
+static tv_status divide(splitting *work, uint32_t *tally, tv_crowds *tree, subtree node, int depth,
+                        uint32_t *branch) {
+    tv_split split = {0};
+    size_t cut = 0, lower = node.wanted / 2;
+    if (depth) TV_TRY(find_split(work, tally, node.part, node.wanted, &split, &cut));
+    if (!cut && tree == work->all) {
+        *branch = TV_IS_CROWD | (uint32_t)work->subtree_count;
+        work->subtrees[work->subtree_count++] = node;
+        return TV_OK;
+    }
+    if (!cut) {
+        *branch = TV_IS_CROWD | (uint32_t)tree->crowds.count;
+        TV_PUSH(work->scope, tree->crowds, node.part);
+        census found =
+            count_people(tally, work->all->trips + node.part.begin, node.part.end - node.part.begin);
+        if (worth_of(found) < work->least_worth) tree->habitual_trips += found.trips;
+        return TV_OK;
+    }
+    *branch = (uint32_t)tree->splits.count;
+    TV_PUSH(work->scope, tree->splits, split);
+    size_t middle = node.part.begin + cut;
+    TV_TRY(divide(work, tally, tree, (subtree){{node.part.begin, middle}, lower}, depth - 1,
+                  &split.branches[0]));
+    TV_TRY(divide(work, tally, tree, (subtree){{middle, node.part.end}, node.wanted - lower}, depth - 1,
+                  &split.branches[1]));
+    tree->splits.items[*branch] = split;
     return TV_OK;
 }
 
-tv_status tv_crowds_split(tv_scope *scope, tv_crowds *crowds, size_t wanted, size_t least_people) {
+static tv_status divide_subtree(void *data, size_t number, size_t end, int worker) {
+    (void)end;
+    splitting *work = data;
+    subtree *node = &work->subtrees[number];
+    if (!work->tallies[worker]) TV_ALLOC(work->scope, work->tallies[worker], work->all->person_count);
+    return divide(work, work->tallies[worker], &node->found, *node, INT_MAX, &(uint32_t){0});
+}
+
+/* Appends a subtree's splits and crowds, and gives the branch that leads to them. */
+static tv_status graft(tv_scope *scope, tv_crowds *all, const tv_crowds *found, uint32_t *root) {
+    uint32_t splits = (uint32_t)all->splits.count, crowds = (uint32_t)all->crowds.count;
+    *root = found->splits.count ? splits : TV_IS_CROWD | crowds;
+    for (size_t i = 0; i < found->splits.count; i++) {
+        tv_split split = found->splits.items[i];
+        for (size_t side = 0; side < 2; side++)
+            split.branches[side] += split.branches[side] & TV_IS_CROWD ? crowds : splits;
+        TV_PUSH(scope, all->splits, split);
+    }
+    for (size_t i = 0; i < found->crowds.count; i++) TV_PUSH(scope, all->crowds, found->crowds.items[i]);
+    all->habitual_trips += found->habitual_trips;
+    return TV_OK;
+}
+
+tv_status tv_crowds_split(tv_scope *scope, tv_crowds *crowds, size_t size, bool wide) {
     TV_SCOPE(scratch, scope->ctx);
-    splitting work = {scope, crowds, wanted, TV_MIN(least_people, MOST_PEOPLE)};
+    tv_crowds top = {crowds->trips, crowds->trip_count, crowds->person_count};
+    crowds->splits.count = crowds->crowds.count = crowds->habitual_trips = 0;
+    splitting work = {scratch, &top, crowds->trip_count / size, WORTH_OF_SIZE * (double)size, wide};
     TV_ALLOC(scratch, work.order, crowds->trip_count);
     TV_ALLOC(scratch, work.spare, crowds->trip_count);
-    return divide(&work, (tv_crowd){0, crowds->trip_count}, wanted, &(uint32_t){0});
+    TV_ALLOC(scratch, work.tallies, (size_t)scope->ctx->threads);
+    TV_ALLOC(scratch, work.tallies[0], crowds->person_count);
+    TV_TRY(divide(&work, work.tallies[0], &top, (subtree){{0, crowds->trip_count}, work.wanted}, SHARED_DEPTH,
+                  &(uint32_t){0}));
+    TV_TRY(tv_parallel(scope->ctx, work.subtree_count, 1, divide_subtree, &work));
+
+    uint32_t roots[SUBTREES] = {0};
+    for (size_t i = 0; i < top.splits.count; i++) TV_PUSH(scope, crowds->splits, top.splits.items[i]);
+    for (size_t i = 0; i < work.subtree_count; i++)
+        TV_TRY(graft(scope, crowds, &work.subtrees[i].found, &roots[i]));
+    for (size_t i = 0; i < 2 * top.splits.count; i++) {
+        uint32_t *branch = &crowds->splits.items[i / 2].branches[i % 2];
+        if (*branch & TV_IS_CROWD) *branch = roots[*branch & ~TV_IS_CROWD];
+    }
+    return TV_OK;
 }
 
 typedef struct {
@@ -204,7 +233,7 @@ static tv_status gather_people(void *data, size_t begin, size_t end, int worker)
 }
 
 tv_status tv_crowds_gather(tv_scope *scope, const tv_table *history, tv_crowds *crowds) {
-    *crowds = (tv_crowds){.trip_count = history->trip_count};
+    *crowds = (tv_crowds){.trip_count = history->trip_count, history->person_count};
     TV_ALLOC(scope, crowds->trips, history->trip_count);
     return tv_parallel(scope->ctx, history->person_count, 0, gather_people,
                        &(gathering){history, crowds->trips});

@@ -22,8 +22,7 @@ static tv_status damaged(const tv_frozen *frozen) {
     return tv_store_check(&frozen->store, SQLITE_CORRUPT);
 }
 
-/* Leaves `record` NULL where there is none. */
-static tv_status fetch(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void **record) {
+tv_status tv_frozen_find(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void **record) {
     bool found;
     *record = NULL;
     sqlite3_bind_int(frozen->get, 2, (int)kind);
@@ -47,9 +46,9 @@ static size_t record_count(const tv_frozen *frozen, tv_record_kind kind) {
 
 static tv_status load_summary(tv_frozen *frozen) {
     const void *summary;
-    TV_TRY(fetch(frozen, TV_SUMMARY_RECORD, 0, &summary));
+    TV_TRY(tv_frozen_find(frozen, TV_SUMMARY_RECORD, 0, &summary));
     frozen->summary = summary;
-    for (tv_record_kind kind = TV_SPLIT_RECORD; summary && kind < TV_RECORD_KINDS; kind++)
+    for (tv_record_kind kind = TV_SPLIT_RECORD; summary && kind <= TV_SET_RECORD; kind++)
         TV_ALLOC(frozen->scope, frozen->read[kind], record_count(frozen, kind));
     return TV_OK;
 }
@@ -101,7 +100,8 @@ tv_status tv_frozen_put(tv_frozen *frozen, tv_record_kind kind, uint32_t number,
 
 tv_status tv_frozen_get(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void **record) {
     if (number >= record_count(frozen, kind)) return damaged(frozen);
-    if (!frozen->read[kind][number]) TV_TRY(fetch(frozen, kind, number, &frozen->read[kind][number]));
+    if (!frozen->read[kind][number])
+        TV_TRY(tv_frozen_find(frozen, kind, number, &frozen->read[kind][number]));
     *record = frozen->read[kind][number];
     return *record ? TV_OK : damaged(frozen);
 }

@@ -1,7 +1,6 @@
 /* Frozen sets: splits, crowds and sets in the state folder, read one by one as trips need them. */
 #pragma once
 
-#include "mech/decoy/chance.h"
 #include "mech/decoy/rules.h"
 #include "state/store.h"
 
@@ -34,6 +33,7 @@ typedef enum {
     TV_SPLIT_RECORD,
     TV_CROWD_RECORD,
     TV_SET_RECORD,
+    TV_PEOPLE_RECORD, /* one, or none */
     TV_RECORD_KINDS
 } tv_record_kind;
 
@@ -59,5 +59,7 @@ tv_status tv_frozen_discard(tv_frozen *frozen);
 tv_status tv_frozen_put(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void *record,
                         size_t size);
 tv_status tv_frozen_get(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void **record);
+/* For a record that may be absent, which leaves `record` NULL. */
+tv_status tv_frozen_find(tv_frozen *frozen, tv_record_kind kind, uint32_t number, const void **record);
 /* Afterwards any number of threads may get records of this kind. */
 tv_status tv_frozen_read_all(tv_frozen *frozen, tv_record_kind kind);

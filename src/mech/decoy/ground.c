@@ -7,7 +7,7 @@
 static const double ROWS_PER_E7 = TV_METRES_PER_E7 / 100;
 /* In cells. Nobody can tell the way between two fixes that are further apart than the leap. */
 static const double STEP = 0.7, LONGEST_LEAP = 50;
-enum { BITS_PER_FIX = 8, E7_PER_DIGIT = 10, SETTLED_SIDE = 256, SETTLED_SLOTS = SETTLED_SIDE * SETTLED_SIDE };
+enum { BITS_PER_FIX = 8, E7_PER_DIGIT = 10 };
 
 static double columns_per_e7(const tv_ground *ground, tv_position position) {
     return ground->columns_per_e7[(position.lat < 0 ? -position.lat : position.lat) / TV_E7];
@@ -20,22 +20,21 @@ static uint64_t key_of(const tv_ground *ground, tv_position position) {
 }
 
 static const tv_ground_cell *cell_at(const tv_ground *ground, tv_position position) {
-    uint64_t key = key_of(ground, position);
-    uint32_t number = tv_interner_find(&ground->keys, &key, sizeof key);
+    uint32_t number = tv_word_find(&ground->keys, key_of(ground, position), 0);
     return number == TV_NONE ? NULL : &ground->cells.items[number];
 }
 
-static tv_status make_cell(tv_ground *ground, uint64_t key, uint32_t *number) {
-    TV_TRY(tv_intern(&ground->keys, &key, sizeof key, number));
+static inline tv_status make_cell(tv_ground *ground, uint64_t key, uint32_t *number) {
+    TV_TRY(tv_word_add(&ground->keys, key, 0, number));
     if (*number == ground->cells.count)
         TV_PUSH(ground->keys.scope, ground->cells, (tv_ground_cell){.kind = TV_NO_KIND});
     return TV_OK;
 }
 
+/* A person's trips come together. */
 static void count_person(tv_ground_cell *cell, uint32_t person) {
-    if (cell->count == TV_SEVERAL_PEOPLE || (cell->count && cell->people[cell->count - 1] == person)) return;
-    if (cell->count < TV_COUNT(cell->people)) cell->people[cell->count] = person;
-    cell->count++;
+    if (cell->count == TV_SEVERAL_PEOPLE || (cell->count && cell->latest == person)) return;
+    cell->latest = person, cell->count++;
 }
 
 static int32_t to_six_decimals(int32_t e7) {
@@ -48,31 +47,36 @@ static uint64_t fix_bit(const tv_ground *ground, tv_position position) {
            ground->fix_mask;
 }
 
-/* `settled` holds keys of cells that several people have passed already, as most soon have. */
-static tv_status walk(tv_ground *ground, tv_track trip, uint32_t person, uint64_t *settled) {
+static tv_status walk(tv_ground *ground, tv_track trip, uint32_t person) {
     for (size_t i = 0; i < trip.count; i++) {
         tv_position here = trip.position[i], next = trip.position[i + (i + 1 < trip.count)];
         double north = ((double)next.lat - here.lat) * ROWS_PER_E7;
         double east = tv_wrap_longitude((int64_t)next.lon - here.lon) * columns_per_e7(ground, here);
         double cells = sqrt(north * north + east * east);
-        int steps = cells > LONGEST_LEAP ? 1 : 1 + (int)(cells / STEP);
+        int steps = cells > LONGEST_LEAP ? 1 : 1 + (int)(cells * (1 / STEP));
+        double share = 1.0 / steps;
         for (int step = 0; step < steps; step++) {
-            uint64_t key = key_of(ground, tv_between(here, next, (double)step / steps));
-            uint64_t *slot = &settled[((key >> 32) * SETTLED_SIDE + key % SETTLED_SIDE) % SETTLED_SLOTS];
-            if (*slot == key) continue;
             uint32_t number;
-            TV_TRY(make_cell(ground, key, &number));
+            TV_TRY(make_cell(ground, key_of(ground, tv_between(here, next, step * share)), &number));
             count_person(&ground->cells.items[number], person);
-            if (ground->cells.items[number].count == TV_SEVERAL_PEOPLE) *slot = key;
         }
     }
     return TV_OK;
 }
 
+/* A locked instruction waits for its memory, so a block of them is fetched first. */
 static void mark_fixes(const tv_ground *ground, tv_track track) {
-    for (size_t i = 0; i < track.count; i++) {
-        uint64_t bit = fix_bit(ground, track.position[i]);
-        atomic_fetch_or_explicit(&ground->fixes[bit / 64], UINT64_C(1) << bit % 64, memory_order_relaxed);
+    enum { BLOCK = 32 };
+    for (size_t from = 0; from < track.count; from += BLOCK) {
+        uint64_t bits[BLOCK];
+        size_t count = TV_MIN(track.count - from, (size_t)BLOCK);
+        for (size_t i = 0; i < count; i++) {
+            bits[i] = fix_bit(ground, track.position[from + i]);
+            __builtin_prefetch(&ground->fixes[bits[i] / 64], 1);
+        }
+        for (size_t i = 0; i < count; i++)
+            atomic_fetch_or_explicit(&ground->fixes[bits[i] / 64], UINT64_C(1) << bits[i] % 64,
+                                     memory_order_relaxed);
     }
 }
 
@@ -80,36 +84,34 @@ static void mark_fixes(const tv_ground *ground, tv_track track) {
 typedef struct {
     const tv_table *history;
     tv_ground *grounds;
-    uint64_t *settled;
 } survey;
 
 static tv_status survey_people(void *data, size_t begin, size_t end, int worker) {
     const survey *work = data;
     const tv_table *history = work->history;
     tv_ground *ground = &work->grounds[worker];
-    uint64_t *settled = work->settled + (size_t)worker * SETTLED_SLOTS;
-    for (size_t person = begin; person < end; person++) {
-        mark_fixes(ground, tv_table_person(history, person));
+    mark_fixes(ground, tv_table_points(history, history->person_start[begin], history->person_start[end]));
+    for (size_t person = begin; person < end; person++)
         for (size_t trip = history->person_trips[person]; trip < history->person_trips[person + 1]; trip++)
-            TV_TRY(walk(ground, tv_table_trip(history, trip), (uint32_t)person, settled));
-    }
+            TV_TRY(walk(ground, tv_table_trip(history, trip), (uint32_t)person));
     return TV_OK;
 }
 
 static tv_status add_counts(tv_ground *ground, const tv_ground *part) {
-    for (size_t i = 0; i < part->cells.count; i++) {
-        uint64_t key;
+    for (size_t i = 0; i < part->keys.slot_count; i++) {
+        tv_word_slot slot = part->keys.slots[i];
         uint32_t number;
-        memcpy(&key, tv_interner_key(&part->keys, i).bytes, sizeof key);
-        TV_TRY(make_cell(ground, key, &number));
+        if (!slot.number_after) continue;
+        TV_TRY(make_cell(ground, slot.word, &number));
         tv_ground_cell *cell = &ground->cells.items[number];
-        cell->count = TV_MIN(cell->count + part->cells.items[i].count, (uint32_t)TV_SEVERAL_PEOPLE);
+        cell->count =
+            TV_MIN(cell->count + part->cells.items[slot.number_after - 1].count, (uint32_t)TV_SEVERAL_PEOPLE);
     }
     return TV_OK;
 }
 
 tv_status tv_ground_survey(tv_scope *scope, const tv_table *history, tv_ground *ground) {
-    *ground = (tv_ground){.keys = tv_interner_new(scope), .fix_mask = 63};
+    *ground = (tv_ground){.keys = tv_word_map_new(scope), .fix_mask = 63};
     for (size_t degree = 0; degree < TV_COUNT(ground->columns_per_e7); degree++)
         ground->columns_per_e7[degree] = ROWS_PER_E7 * cos(fmin((double)degree + 0.5, 89.5) * M_PI / 180);
     while (ground->fix_mask < BITS_PER_FIX * history->point_count)
@@ -118,10 +120,9 @@ tv_status tv_ground_survey(tv_scope *scope, const tv_table *history, tv_ground *
     size_t workers = (size_t)scope->ctx->threads;
     survey work = {history};
     TV_ALLOC(scope, ground->fixes, ground->fix_mask / 64 + 1);
-    TV_ALLOC(scratch, work.settled, workers * SETTLED_SLOTS);
     TV_ALLOC(scratch, work.grounds, workers);
     for (size_t i = 0; i < workers; i++)
-        work.grounds[i] = *ground, work.grounds[i].keys = tv_interner_new(scratch);
+        work.grounds[i] = *ground, work.grounds[i].keys = tv_word_map_new(scratch);
     TV_TRY(tv_parallel(scope->ctx, history->person_count, 0, survey_people, &work));
     for (size_t i = 0; i < workers; i++) TV_TRY(add_counts(ground, &work.grounds[i]));
     return TV_OK;

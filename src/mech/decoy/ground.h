@@ -2,6 +2,7 @@
  * place lies there. Any number of threads may ask. */
 #pragma once
 
+#include "base/word_map.h"
 #include "mech/decoy/wordnet.h"
 #include "table/places.h"
 #include "table/table.h"
@@ -16,12 +17,12 @@ typedef struct {
 } tv_kinds;
 
 typedef struct {
-    uint32_t people[TV_SEVERAL_PEOPLE - 1], count;
+    uint32_t latest, count; /* of the people who pass, up to several */
     uint16_t kind;
 } tv_ground_cell;
 
 typedef struct {
-    tv_interner keys;
+    tv_word_map keys;
     TV_VECTOR(tv_ground_cell) cells;
     double columns_per_e7[91]; /* for each degree of latitude */
     _Atomic uint64_t *fixes;   /* a Bloom filter */

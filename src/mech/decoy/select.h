@@ -3,7 +3,13 @@
 
 #include "mech/decoy/frozen.h"
 
-typedef enum { TV_UNLIKE_HISTORY, TV_THIN_HISTORY, TV_SENT_BEFORE, TV_WITHHOLDING_REASONS } tv_withholding;
+typedef enum {
+    TV_UNLIKE_HISTORY,
+    TV_THIN_HISTORY,
+    TV_SENT_BEFORE,
+    TV_FEW_PEOPLE,
+    TV_WITHHOLDING_REASONS
+} tv_withholding;
 
 /* What the recipient gets for one trip. */
 typedef struct {
