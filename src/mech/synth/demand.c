@@ -133,11 +133,10 @@ static void find_likeness(const model *work, size_t side, double reach, double *
     zone zones[TV_MOST_ZONES];
     for (size_t z = 0; z < side; z++)
         zones[z] = describe_zone(&work->evidence->ends, pairs->partition.boxes[z], z);
-    for (size_t i = 0; i < side * side; i++) {
-        const zone *a = &zones[i / side], *b = &zones[i % side];
-        likeness[i] = exp(-tv_xy_squared_distance(a->centre, b->centre) /
-                          (reach * reach * sqrt(a->variance * b->variance)));
-    }
+    for (const zone *a = zones; a < zones + side; a++)
+        for (const zone *b = zones; b < zones + side; b++)
+            *likeness++ = exp(-tv_xy_squared_distance(a->centre, b->centre) /
+                              (reach * reach * sqrt(a->variance * b->variance)));
 }
 
 /* Blurs the rows of a square table, and writes them as columns. */
