@@ -95,6 +95,18 @@ def test_risks_equal_brute_force(trajveil, people, places, most_fixes, known, to
         assert summary["singled_out"]["hits"] == risks.count(1) and not summary["singled_out"]["sampled"]
 
 
+def test_risks_in_a_dense_crowd_equal_brute_force(trajveil):
+    """Few are singled out at a glance, so pairs are counted, and threads share the people."""
+    rng = np.random.default_rng(3)
+    lives = random_lives(rng, 150, 3, 6) + random_lives(rng, 50, 6, 3)
+    write(trajveil.folder / "in.csv", lives)
+    found, _ = per_person(trajveil, "in.csv", "--threads", 3)
+    found = found.loc[[f"u{who}" for who in range(len(lives))]]
+    for attack, risks in brute_force(lives, 2, 0).items():
+        assert found[attack].tolist() == pytest.approx(risks, abs=1e-6), attack
+        assert min(risks) < 0.5
+
+
 def test_a_crowd_with_both_rare_and_popular_places(trajveil):
     """Places are indexed in two ways, by their popularity."""
     rng = np.random.default_rng(1)
