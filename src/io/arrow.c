@@ -128,6 +128,17 @@ static tv_status add_records(tv_scope *scope, const tv_arrow_table *table, const
     return tv_text_status(room);
 }
 
+static tv_status mark_numbers(tv_scope *scope, const tv_arrow_table *table, tv_records *records) {
+    bool *are_numbers;
+    TV_ALLOC(scope, are_numbers, records->cells.count);
+    for (size_t i = 0; i < records->cells.count; i++) {
+        tv_arrow_kind kind = table->fields[i % table->count].kind;
+        are_numbers[i] = kind == TV_ARROW_SIGNED || kind == TV_ARROW_UNSIGNED;
+    }
+    records->are_numbers = are_numbers;
+    return TV_OK;
+}
+
 tv_status tv_read_arrow_records(tv_scope *scope, const char *name, struct ArrowArrayStream *stream,
                                 tv_records *records) {
     TV_SCOPE(scratch, scope->ctx);
@@ -144,7 +155,7 @@ tv_status tv_read_arrow_records(tv_scope *scope, const char *name, struct ArrowA
         TV_SCOPE(held, scope->ctx);
         struct ArrowArray *batch;
         TV_TRY(next_batch(held, &table, &batch));
-        if (!batch) return TV_OK;
+        if (!batch) return mark_numbers(scope, &table, records);
         TV_TRY(add_records(scope, &table, batch, &room, records));
     }
 }

@@ -54,6 +54,17 @@ def test_zones_may_be_a_frame_in_any_crs(tv, city, frame):
     assert len(flows) and set(flows.origin) <= set(zones.id.astype(str))
 
 
+@pytest.mark.parametrize("form", ["by index", "as text"])
+def test_zones_may_be_named_by_their_index_or_spelled_as_text(tv, city, frame, form):
+    zones = geopandas.read_file(city / "zones.geojson")[["geometry"]]
+    zones.index += 100
+    given = zones if form == "by index" else zones.to_wkt().rename_axis("id")
+    release = tv.flows(frame, zones=given, epsilon=5)
+    flows = release.to_pandas()
+    assert len(flows) and set(flows.origin) <= set(zones.index.astype(str))
+    assert list(geopandas.read_file(release.save("out") / "zones.geojson").id) == list(zones.index)
+
+
 def test_python_values_as_options(tv, trajveil, city):
     stays = tv.stays(city / "points.csv", radius=150, min_stay=datetime.timedelta(minutes=45), threads=1)
     expected = trajveil("stays", city / "points.csv", "--radius", "150m", "--min-stay", "45m", "-o", "-")

@@ -36,6 +36,12 @@ def as_stream(table: Any, wanted: ColumnFilter | None) -> Any:
     return _pandas_stream(table, wanted) if _is(table, "pandas", "DataFrame") else table
 
 
+def with_index_as_id(table: Any) -> Any:
+    """An index with no name stands in for a missing column "id"."""
+    is_unnamed = _is(table, "pandas", "DataFrame") and table.index.names == [None]
+    return table.rename_axis("id") if is_unnamed else table
+
+
 def _pandas_columns(frame: Any) -> list[tuple[str, Any]]:
     """The columns, and those levels of the index that say something."""
     columns = [(str(name), frame.iloc[:, i]) for i, name in enumerate(frame.columns)]

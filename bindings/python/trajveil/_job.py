@@ -119,6 +119,8 @@ class Job:
         for item in _each(data):
             source = self._as_file(item, option)
             if _frames.is_table(source):
+                if option == "zones":
+                    source = _frames.with_index_as_id(source)
                 holds_points = option in (None, "history")
                 capsule = _frames.as_stream(source, self.roles if holds_points else None).__arrow_c_stream__()
                 stream = _native.capsule_pointer(capsule, b"arrow_array_stream")
@@ -133,15 +135,11 @@ class Job:
                 self.check(library.tv_job_add_input(self.handle, _encode(_spell(source))))
 
     def _as_file(self, item: Any, option: str | None) -> object:
-        """Zones and releases are read from files, so those in memory are put into a private folder."""
-        if option not in ("zones", "release") or not _frames.is_table(item):
+        """Releases are read from files, so one in memory is put into a private folder."""
+        if option != "release" or not _frames.is_table(item):
             return item
         path = Path(self._temporary.enter_context(tempfile.TemporaryDirectory(prefix="trajveil-")), option)
-        if option == "zones":
-            if not hasattr(item, "to_crs"):
-                raise TypeError(f"zones must be a path or a GeoDataFrame, not {type(item).__name__}")
-            path.write_text(item.to_json(to_wgs84=item.crs is not None, default=str))
-        elif hasattr(item, "receipt"):
+        if hasattr(item, "receipt"):
             item.save(path)
         else:
             path = path.with_suffix(".csv")
