@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "geo/point_index.h"
 
-enum { MOST_PROBES = 1000 };
+enum { MOST_PROBES = 1000, AHEAD = 8 };
 static const double REACH = 600, GPS_ERROR = 10, STANDS_OUT = 2.5, TELLING_SHARE = 0.05;
 
 typedef struct {
@@ -37,6 +37,8 @@ static double clearance(const matching *work, const probe *one, const tv_neighbo
     uint32_t closest = TV_NONE;
     double hopeless = pow(GPS_ERROR * STANDS_OUT, 2) * points;
     for (size_t i = 0; i < near->count && second > hopeless; i++) {
+        if (i + AHEAD < near->count)
+            __builtin_prefetch(&work->known->items[near->items[i + AHEAD].index].end);
         const tv_sketch *other = &work->known->items[near->items[i].index];
         double sum = other->person == one->owner ? INFINITY : mismatch(one, other, second);
         if (sum >= second) continue;

@@ -16,18 +16,32 @@ tv_probe tv_probe_of(tv_track track, size_t most) {
     return probe;
 }
 
-/* The probes' middle fixes, at which people differ more than at the ends, in order of time. */
+enum { PROBES_IN_A_SIEVE = 512, FIXES_IN_A_LINE = 8, LINES_FOR_A_PROBE = 16 };
+/* A wider box may go either way round the earth. */
+static const float WIDEST_HALF = 45.0F * TV_E7;
+
+/* Around some fixes, and the straight ways between them. */
+typedef struct {
+    float lat, lon, half_height, half_width;
+} box;
+
+/* Probes that one thread matches. A person is among a probe's two closest only if their box, with these
+ * margins, holds the middle of the probe's. */
+typedef struct {
+    size_t count;
+    tv_probe *probe[PROBES_IN_A_SIEVE];
+    box around[PROBES_IN_A_SIEVE];
+    float lat[PROBES_IN_A_SIEVE], lon[PROBES_IN_A_SIEVE], lat_margin[PROBES_IN_A_SIEVE],
+        lon_margin[PROBES_IN_A_SIEVE];
+} sieve;
+
 typedef struct {
     const tv_dataset *people;
     int64_t slack;
-    tv_probe **probe;
-    int64_t *time;
-    int32_t *lat, *lon;
-    /* Anyone further off than this, in latitude or longitude, cannot be among the two closest. */
-    float *lat_reach, *lon_reach;
+    box *boxes; /* of each person */
+    tv_probe *probes;
+    tv_pair *order; /* by the time of the middle fix */
 } matching;
-
-enum { PROBES_IN_A_SIEVE = 256 };
 
 /* `next` is the first fix that is not before `time`. */
 static inline double squared_miss(tv_track track, size_t next, int64_t time, int64_t slack, tv_position at) {
@@ -54,17 +68,6 @@ static void try_person(tv_probe *probe, tv_track track, uint32_t person, int64_t
     if (worst < probe->best) probe->best = worst, probe->closest = person;
 }
 
-static void set_reach(const matching *work, size_t i) {
-    double e7 = 1.01 * work->probe[i]->second / TV_METRES_PER_E7 + 1024; /* with room for rounding */
-    double most_lat = fmin((fabs((double)work->lat[i]) + e7) * TV_RADIANS_PER_E7, M_PI / 2);
-    work->lat_reach[i] = (float)e7, work->lon_reach[i] = (float)(e7 / cos(most_lat));
-}
-
-/* Around some fixes, and the straight ways between them. */
-typedef struct {
-    float lat, lon, half_height, half_width;
-} box;
-
 TV_VECTORISED static box box_around(const tv_position *positions, size_t count) {
     int32_t south = INT32_MAX, north = INT32_MIN, west = INT32_MAX, east = INT32_MIN;
     for (size_t i = 0; i < count; i++) {
@@ -74,87 +77,100 @@ TV_VECTORISED static box box_around(const tv_position *positions, size_t count) 
     }
     double half_height = ((double)north - south) / 2, half_width = ((double)east - west) / 2;
     return (box){(float)(south + half_height), (float)(west + half_width), (float)half_height,
-                 2 * half_width >= TV_HALF_TURN ? INFINITY : (float)half_width};
+                 half_width > WIDEST_HALF ? INFINITY : (float)half_width};
 }
 
-/* Lists the probes from `begin` on that are within reach of the box, which few are. Gives their number. */
-TV_VECTORISED static size_t sieve(const matching *work, size_t begin, size_t count, box around,
-                                  uint32_t *near) {
+static tv_status box_people(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const matching *work = data;
+    for (size_t person = begin; person < end; person++)
+        work->boxes[person] =
+            box_around(work->people->tracks[person].position, work->people->tracks[person].count);
+    return TV_OK;
+}
+
+static void set_margins(sieve *batch, size_t i) {
+    box around = batch->around[i];
+    double reach = 1.01 * batch->probe[i]->second / TV_METRES_PER_E7 + 1024; /* with room for rounding */
+    double across =
+        reach / cos(fmin((fabsf(around.lat) + around.half_height + reach) * TV_RADIANS_PER_E7, M_PI / 2));
+    batch->lat[i] = around.lat, batch->lon[i] = around.lon;
+    batch->lat_margin[i] = (float)reach - around.half_height;
+    batch->lon_margin[i] =
+        across > WIDEST_HALF || isinf(around.half_width) ? INFINITY : (float)across - around.half_width;
+}
+
+/* Lists the probes that a person with this box may be close to, which few are. Gives their number. */
+TV_VECTORISED static size_t sift(const sieve *batch, box person, uint32_t *near) {
     uint32_t within[PROBES_IN_A_SIEVE];
-    const int32_t *lat = work->lat + begin, *lon = work->lon + begin;
-    const float *lat_reach = work->lat_reach + begin, *lon_reach = work->lon_reach + begin;
 #pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        float north = fabsf((float)lat[i] - around.lat), east = fabsf((float)lon[i] - around.lon);
+    for (size_t i = 0; i < batch->count; i++) {
+        float north = fabsf(batch->lat[i] - person.lat), east = fabsf(batch->lon[i] - person.lon);
         float other_way = 2 * (float)TV_HALF_TURN - east;
         east = other_way < east ? other_way : east;
-        within[i] = (north - around.half_height < lat_reach[i]) & (east - around.half_width < lon_reach[i]);
+        within[i] = (north - person.half_height < batch->lat_margin[i]) &
+                    (east - person.half_width < batch->lon_margin[i]);
     }
     size_t found = 0;
-    for (uint32_t i = 0; i < count; i++) near[found] = (uint32_t)begin + i, found += within[i];
+    for (uint32_t i = 0; i < batch->count; i++) near[found] = i, found += within[i];
     return found;
 }
 
-/* Whether the probe lies too far north or south of the track between two fixes, which is the usual case. */
-static inline bool is_far_off(const matching *work, size_t i, tv_track track, size_t next) {
-    if (next == 0 || next == track.count) return false;
-    int32_t before = track.position[next - 1].lat, after = track.position[next].lat;
-    return (float)TV_MAX(TV_MIN(before, after) - work->lat[i], work->lat[i] - TV_MAX(before, after)) >=
-           work->lat_reach[i];
+static int64_t middle_time(const tv_probe *probe) {
+    return probe->time[probe->count / 2];
 }
 
-/* Walks along the track and the probes together. */
-static void match_person(const matching *work, size_t begin, size_t end, uint32_t person) {
+/* Walks along the track and the probes' middle fixes together. People differ more there than at the ends. */
+static void match_person(const matching *work, sieve *batch, uint32_t person) {
     tv_track track = work->people->tracks[person];
-    int64_t slack = work->slack, from = work->time[begin] - slack, to = work->time[end - 1] + slack;
-    if (track.time[0] > to || track.time[track.count - 1] < from) return;
-    size_t next = tv_fixes_before(track, from), first = next - (next > 0);
-    box around =
-        box_around(track.position + first, TV_MIN(tv_fixes_before(track, to + 1) + 1, track.count) - first);
     uint32_t near[PROBES_IN_A_SIEVE];
-    for (size_t n = 0, count = sieve(work, begin, end - begin, around, near); n < count; n++) {
-        size_t i = near[n];
-        while (next < track.count && track.time[next] < work->time[i]) next++;
-        if (!slack && is_far_off(work, i, track, next)) continue;
-        tv_probe *probe = work->probe[i];
+    size_t count = sift(batch, work->boxes[person], near);
+    /* Searches jump about in the track, so where there will be many, it is quicker to fetch it whole. */
+    for (size_t i = 0; i < track.count && track.count < count * LINES_FOR_A_PROBE * FIXES_IN_A_LINE;
+         i += FIXES_IN_A_LINE)
+        __builtin_prefetch(track.time + i), __builtin_prefetch(track.position + i);
+    size_t next = count ? tv_fixes_before(track, middle_time(batch->probe[near[0]])) : 0;
+    for (size_t n = 0; n < count; n++) {
+        tv_probe *probe = batch->probe[near[n]];
         double reach = probe->second;
-        if (squared_miss(track, next, work->time[i], slack, (tv_position){work->lat[i], work->lon[i]}) >=
+        while (next < track.count && track.time[next] < middle_time(probe)) next++;
+        if (squared_miss(track, next, middle_time(probe), work->slack, probe->at[probe->count / 2]) >=
                 reach * reach ||
             person == probe->left_out)
             continue;
-        try_person(probe, track, person, slack);
-        if (probe->second < reach) set_reach(work, i);
+        try_person(probe, track, person, work->slack);
+        if (probe->second < reach) set_margins(batch, near[n]);
     }
 }
 
 static tv_status match_batch(void *data, size_t begin, size_t end, int worker) {
     (void)worker;
     const matching *work = data;
-    for (uint32_t person = 0; person < work->people->people; person++) match_person(work, begin, end, person);
+    sieve batch = {end - begin};
+    for (size_t i = 0; i < batch.count; i++) {
+        const tv_probe *probe = batch.probe[i] = &work->probes[work->order[begin + i].value];
+        batch.around[i] = box_around(probe->at, probe->count);
+        set_margins(&batch, i);
+    }
+    int64_t from = middle_time(batch.probe[0]) - work->slack,
+            to = middle_time(batch.probe[batch.count - 1]) + work->slack;
+    for (uint32_t person = 0; person < work->people->people; person++) {
+        tv_track track = work->people->tracks[person];
+        if (track.time[0] <= to && track.time[track.count - 1] >= from) match_person(work, &batch, person);
+    }
     return TV_OK;
 }
 
 tv_status tv_match_probes(tv_context *ctx, const tv_dataset *people, int64_t slack, tv_probe *probes,
                           size_t count) {
     TV_SCOPE(scope, ctx);
-    matching work = {people, slack};
-    tv_pair *order;
-    TV_ALLOC(scope, order, count);
-    TV_ALLOC(scope, work.probe, count); // NOLINT(bugprone-sizeof-expression)
-    TV_ALLOC(scope, work.time, count);
-    TV_ALLOC(scope, work.lat, count);
-    TV_ALLOC(scope, work.lon, count);
-    TV_ALLOC(scope, work.lat_reach, count);
-    TV_ALLOC(scope, work.lon_reach, count);
+    matching work = {people, slack, .probes = probes};
+    TV_ALLOC(scope, work.boxes, people->people);
+    TV_ALLOC(scope, work.order, count);
+    TV_TRY(tv_parallel(ctx, people->people, 0, box_people, &work));
     for (size_t i = 0; i < count; i++)
-        order[i] = (tv_pair){tv_key_of_integer(probes[i].time[probes[i].count / 2]), i};
-    TV_TRY(tv_sort_pairs(ctx, order, count));
-    for (size_t i = 0; i < count; i++) {
-        tv_probe *probe = work.probe[i] = &probes[order[i].value];
-        work.time[i] = probe->time[probe->count / 2];
-        work.lat[i] = probe->at[probe->count / 2].lat, work.lon[i] = probe->at[probe->count / 2].lon;
-        set_reach(&work, i);
-    }
-    size_t batch = TV_MIN(count / (2 * (size_t)ctx->threads) + 1, (size_t)PROBES_IN_A_SIEVE);
+        work.order[i] = (tv_pair){tv_key_of_integer(middle_time(&probes[i])), i};
+    TV_TRY(tv_sort_pairs(ctx, work.order, count));
+    size_t batch = TV_MIN(count / (size_t)ctx->threads + 1, (size_t)PROBES_IN_A_SIEVE);
     return tv_parallel(ctx, count, batch, match_batch, &work);
 }

@@ -99,17 +99,14 @@ TV_VECTORISED static void note_hours(const tv_watched_hours *watched, indexer *s
                                      tv_track track) {
     const uint32_t *cell = tv_sequence_of(watched->cells, person);
     for (uint32_t fix = 0; fix < track.count;) {
+        uint64_t hour = hour_of(track.time[fix]), bit = UINT64_C(1) << hour % 64;
+        int64_t end = (int64_t)(hour + 1) * TV_HOUR;
         uint32_t passed[TV_GRID_BLOCK], count = 0;
-        uint64_t hours[TV_GRID_BLOCK];
-        for (; fix < track.count && count < TV_GRID_BLOCK; fix++) {
-            uint64_t hour = hours[count] = hour_of(track.time[fix]);
-            passed[count] = fix;
-            count += watched->filter[cell[fix]] >> hour % 64 & 1;
-        }
+        for (; fix < track.count && track.time[fix] < end && count < TV_GRID_BLOCK; fix++)
+            passed[count] = fix, count += (watched->filter[cell[fix]] & bit) != 0;
         for (uint32_t i = 0; i < count; i++) {
-            uint32_t number = tv_word_find(&watched->keys, hours[i] / 64, cell[passed[i]]);
+            uint32_t number = tv_word_find(&watched->keys, hour / 64, cell[passed[i]]);
             tv_hour_run run = number == TV_NONE ? (tv_hour_run){0} : watched->runs.items[number];
-            uint64_t bit = UINT64_C(1) << hours[i] % 64;
             if (run.watched & bit)
                 note(self, run.first_place + (uint32_t)__builtin_popcountll(run.watched & (bit - 1)),
                      passed[i]);
