@@ -163,4 +163,4 @@ def test_zones_follow_the_main_column_and_its_system(trajveil, tmp_path):
     zones = geopandas.GeoDataFrame({"id": [7]}, geometry=[square], crs=4326).rename_geometry("area")
     zones = zones.to_crs(25833).assign(geometry=geopandas.GeoSeries([shapely.box(0, 0, 1, 1)], crs=4326))
     zones.to_parquet(tmp_path / "z.parquet")
-    assert as_read(trajveil, "z.parquet")["7"].equals_exact(square, 1e-7)
+    assert as_read(trajveil, "z.parquet")[7].equals_exact(square, 1e-7)
