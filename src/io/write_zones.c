@@ -1,9 +1,16 @@
+#include <stdlib.h>
+
+#include "io/cell.h"
 #include "io/zones.h"
 
 /* Exact, with 6 decimals where those are enough. */
 static void put_degrees(tv_text *text, int32_t e7) {
-    uint32_t size = e7 < 0 ? -(uint32_t)e7 : (uint32_t)e7;
-    tv_text_printf(text, "%s%u.%06u%.0u", e7 < 0 ? "-" : "", size / TV_E7, size % TV_E7 / 10, size % 10);
+    char digits[32], *end = digits;
+    int seventh = abs(e7 % 10);
+    if (e7 < 0) *end++ = '-';
+    end = tv_write_degrees(end, abs(e7) - seventh);
+    if (seventh) *end++ = (char)('0' + seventh);
+    tv_text_append(text, digits, (size_t)(end - digits));
 }
 
 static void put_ring(tv_text *text, const tv_zones *zones, const tv_ring *ring) {
