@@ -55,6 +55,15 @@ static size_t line_start_from(const ordered_writing *work, size_t row, size_t li
     return row;
 }
 
+/* Starts the disk early, so that the final fsync() has little left to wait for. What it has taken of a large
+ * file leaves the cache, so that the next blocks reuse those pages and push nothing else out. */
+static void write_behind(int descriptor) {
+    enum { KEPT_BYTES = 32 << 20 };
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    off_t written = lseek(descriptor, 0, SEEK_CUR);
+    if (written > KEPT_BYTES) posix_fadvise(descriptor, 0, written - KEPT_BYTES, POSIX_FADV_DONTNEED);
+}
+
 static tv_status write_block(void *data, size_t begin, size_t end, int worker) {
     ordered_writing *work = data;
     tv_text text = work->texts[worker];
@@ -74,8 +83,7 @@ static tv_status write_block(void *data, size_t begin, size_t end, int worker) {
     pthread_cond_broadcast(&work->turned);
     pthread_mutex_unlock(&work->lock);
 
-    /* Starts the disk early, so that the final fsync() has little left to wait for. */
-    if (end / ROWS_PER_BLOCK % 8 == 7) sync_file_range(work->output->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (end / ROWS_PER_BLOCK % 8 == 7) write_behind(work->output->descriptor);
     if (status == TV_OK)
         tv_progress(work->output->ctx, "writing", (double)end / (double)work->sheet->row_count);
     return status;
