@@ -10,6 +10,7 @@ from bench import harness, inputs
 from bench.inputs import large_csv
 
 COMMANDS = ("inspect", "convert", "stays", "publish", "synth", "flows", "mask", "decoy", "partners", "audit")
+QUICK_COMMANDS = ("inspect", "convert", "stays", "publish", "flows", "mask")
 
 
 def worldwide() -> Path:
@@ -32,7 +33,10 @@ def cores_and_rows() -> None:
     for command in COMMANDS:
         cost = partial(harness.command_cost, command)
         every, one, tenth = harness.side_by_side(
-            partial(cost, large), partial(cost, large, "--threads", 1), partial(cost, small), runs=3
+            partial(cost, large),
+            partial(cost, large, "--threads", 1),
+            partial(cost, small),
+            runs=9 if command in QUICK_COMMANDS else 3,
         )
         per_point = round(every.megabytes * 1e6 / inputs.ROWS)
         harness.row(
@@ -43,6 +47,16 @@ def cores_and_rows() -> None:
             seconds(command, tiny),
             per_point,
         )
+
+
+def cores_on_more_rows() -> None:
+    """The quick commands end 10M rows so soon that starting and syncing are a tenth of their time."""
+    harness.header("command", "50M rows, s", "one core ÷ all")
+    huge = large_csv(rows=5 * inputs.ROWS, people=50_000)
+    for command in QUICK_COMMANDS:
+        cost = partial(harness.command_cost, command, huge)
+        every, one = harness.side_by_side(cost, partial(cost, "--threads", 1))
+        harness.row(command, every.wall, one.wall / every.wall)
 
 
 def seconds(command: str, path: Path) -> float | str:
@@ -67,4 +81,5 @@ def shapes() -> None:
 
 def run() -> None:
     cores_and_rows()
+    cores_on_more_rows()
     shapes()
