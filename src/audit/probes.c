@@ -152,8 +152,8 @@ static tv_status match_batch(void *data, size_t begin, size_t end, int worker) {
         batch.around[i] = box_around(probe->at, probe->count);
         set_margins(&batch, i);
     }
-    int64_t from = middle_time(batch.probe[0]) - work->slack,
-            to = middle_time(batch.probe[batch.count - 1]) + work->slack;
+    int64_t from = middle_time(&work->probes[work->order[begin].value]) - work->slack,
+            to = middle_time(&work->probes[work->order[end - 1].value]) + work->slack;
     for (uint32_t person = 0; person < work->people->people; person++) {
         tv_track track = work->people->tracks[person];
         if (track.time[0] <= to && track.time[track.count - 1] >= from) match_person(work, &batch, person);

@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "base/sort.h"
 
-enum { VISITS_IN_A_BLOCK = 1 << 19, CACHE_LINE = 64 };
+enum { VISITS_IN_A_BLOCK = 1 << 19 };
 
 typedef struct {
     tv_word_map cells;
@@ -15,7 +15,7 @@ typedef struct {
     TV_VECTOR(tv_pair) order;
     tv_visit *room; /* what is left of the latest block of visits */
     size_t room_left;
-    char apart[CACHE_LINE];
+    uint32_t passed[TV_GRID_BLOCK]; /* fixes, by the filter of hours */
 } indexer;
 
 typedef struct {
@@ -98,10 +98,11 @@ static uint64_t hour_of(int64_t time) {
 TV_VECTORISED static void note_hours(const tv_watched_hours *watched, indexer *self, size_t person,
                                      tv_track track) {
     const uint32_t *cell = tv_sequence_of(watched->cells, person);
+    uint32_t *passed = self->passed;
     for (uint32_t fix = 0; fix < track.count;) {
         uint64_t hour = hour_of(track.time[fix]), bit = UINT64_C(1) << hour % 64;
         int64_t end = (int64_t)(hour + 1) * TV_HOUR;
-        uint32_t passed[TV_GRID_BLOCK], count = 0;
+        uint32_t count = 0;
         for (; fix < track.count && track.time[fix] < end && count < TV_GRID_BLOCK; fix++)
             passed[count] = fix, count += (watched->filter[cell[fix]] & bit) != 0;
         for (uint32_t i = 0; i < count; i++) {

@@ -24,7 +24,7 @@ typedef struct {
     TV_VECTOR(question) questions;
     TV_VECTOR(uint32_t) look_of_group;
     TV_VECTOR(uint32_t) people_of_look;
-    char apart[64];
+    char apart[64]; /* from the next worker's line of the cache */
 } counter;
 
 typedef struct {

@@ -407,7 +407,9 @@ def test_crowds_of_commuters_grow_until_their_sets_suit_anyone(decoy, trajveil, 
     """Each repeats one trip, so that 16 trips, or the 30 of five people, say little of other people's."""
     habits = fares(1450, 1)
     habits = habits.assign(user=habits.trip)
-    days = [jittered(habits, 1 + day / 10).assign(trip=day, time=habits.time + day * 86_400) for day in range(6)]
+    days = [
+        jittered(habits, 1 + day / 10).assign(trip=day, time=habits.time + day * 86_400) for day in range(6)
+    ]
     release = decoy(trips, past=write(trajveil.folder / "habits.csv", pd.concat(days)))
     assert len(release.answers) > 0.7 * 600 and release.receipt["guarantee"]["typical_chance"] <= 0.3
 
