@@ -192,9 +192,20 @@ def test_friends_match_however_their_ids_are_spelled(mask, ids, listed):
     assert "2 ids in the pairs" in mask.said
 
 
-def test_a_respelled_friend_of_an_earlier_run_counts(mask):
-    mask([(7, HOME)])
-    assert mask([(8, HOME)], friends=[("7.0", "8.0")]).shared.all()
+@pytest.mark.parametrize(
+    ("ids", "listed"),
+    [
+        ("7 8", "7.0 8.0"),
+        ("7.0 8.0", "7 8"),
+        ("007 080", "7 80"),
+        ("AB1 CD2", "ab1 cd2"),
+        ("Ann Bo", "ANN BO"),
+    ],
+)
+def test_a_respelled_friend_of_an_earlier_run_counts(mask, ids, listed):
+    earlier, later = ids.split()
+    mask([(earlier, HOME)])
+    assert mask([(later, HOME)], friends=[listed.split()]).shared.all()
 
 
 @pytest.mark.parametrize(("pair", "cause"), [("u07,u8", "names nobody"), ("7,8", "several people")])

@@ -12,7 +12,7 @@ typedef struct {
     const tv_people *people;
     tv_interner spellings;
     uint32_t *person; /* for each spelling; TV_NONE where several have it */
-    tv_text plain;
+    tv_text plain, styled;
 } directory;
 
 /* Undoes what a spreadsheet or a data frame does to an id: spaces, capitals, and 007 or 7.0 for 7. */
@@ -43,6 +43,31 @@ static tv_status list_spellings(directory *known) {
     return TV_OK;
 }
 
+enum { AS_IT_IS, AS_DECIMAL, PADDED, IN_CAPITALS, AS_NAME, STYLES };
+
+/* `usual` is an id of the input, to whose length a number is padded. */
+static tv_status spell_in(int style, tv_span plain, tv_span usual, tv_text *styled) {
+    styled->size = 0;
+    bool is_padded = style == PADDED && plain.size && g_ascii_isdigit(plain.bytes[0]);
+    while (is_padded && !styled->failed && styled->size + plain.size < usual.size) tv_text_put(styled, "0");
+    tv_text_append(styled, plain.bytes, plain.size);
+    if (style == AS_DECIMAL) tv_text_put(styled, ".0");
+    size_t capitals = style == IN_CAPITALS ? styled->size : style == AS_NAME && styled->size;
+    for (size_t i = 0; i < capitals; i++) styled->bytes[i] = g_ascii_toupper(styled->bytes[i]);
+    return tv_text_status(styled);
+}
+
+/* Of someone from an earlier run only a hash of the id is known, so the common spellings are tried. */
+static tv_status find_absent(directory *known, tv_span plain, uint32_t *person) {
+    const tv_people *people = known->people;
+    for (int style = 0; style < STYLES && *person == TV_NONE && people->numbers.count > people->present;
+         style++) {
+        TV_TRY(spell_in(style, plain, known->visits->person_id[0], &known->styled));
+        *person = tv_person_with_id(people, (tv_span){known->styled.bytes, known->styled.size});
+    }
+    return TV_OK;
+}
+
 static int shown(tv_span id) {
     return (int)TV_MIN(id.size, (size_t)LONGEST_ID_SHOWN);
 }
@@ -56,7 +81,10 @@ static tv_status find_person(directory *known, tv_span id, uint32_t *person, tv_
     TV_TRY(spell_plainly(id, &known->plain));
     tv_span plain = {known->plain.bytes, known->plain.size};
     uint32_t spelling = tv_interner_find(&known->spellings, plain.bytes, plain.size);
-    *person = spelling == TV_NONE ? tv_person_with_id(known->people, plain) : known->person[spelling];
+    if (spelling == TV_NONE)
+        TV_TRY(find_absent(known, plain, person));
+    else
+        *person = known->person[spelling];
     counts->respelled += *person != TV_NONE;
     if (spelling == TV_NONE || *person != TV_NONE) return TV_OK;
     return tv_fail(
@@ -99,7 +127,8 @@ static tv_status list_edges(directory *known, const tv_friend_list *list, tv_pai
 tv_status tv_friend_graph_of(tv_scope *scope, const tv_visits *visits, const tv_people *people,
                              const tv_friend_list *list, tv_friend_graph *graph, tv_friend_counts *counts) {
     TV_SCOPE(scratch, scope->ctx);
-    directory known = {visits, people, tv_interner_new(scratch), .plain = tv_text_new(scratch)};
+    directory known = {visits, people, tv_interner_new(scratch), .plain = tv_text_new(scratch),
+                       .styled = tv_text_new(scratch)};
     tv_pair *edges;
     size_t count = 0, distinct = 0;
     *counts = (tv_friend_counts){0};
