@@ -1,6 +1,7 @@
 /* Home and work: from stays where there are any, and else from single fixes. */
 #include "audit/dataset.h"
 #include "audit/grid.h"
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "stay/stays.h"
 #include "stay/strays.h"
@@ -118,10 +119,23 @@ static tv_status find_anchors(life *self, tv_track track, tv_anchors *anchors) {
     return busiest_cell(self, WORKING_DAY, anchors->home, &anchors->work);
 }
 
+typedef struct {
+    tv_context *ctx;
+    const tv_track *tracks;
+    const tv_zone *zone;
+    tv_anchors *anchors;
+} anchoring;
+
+static tv_status anchor_people(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const anchoring *work = data;
+    TV_SCOPE(scratch, work->ctx);
+    life self = {scratch, work->zone, tv_grid_new(FIX_CELL)};
+    for (size_t i = begin; i < end; i++) TV_TRY(find_anchors(&self, work->tracks[i], &work->anchors[i]));
+    return TV_OK;
+}
+
 tv_status tv_find_anchors(tv_context *ctx, const tv_track *tracks, size_t count, const tv_zone *zone,
                           tv_anchors *anchors) {
-    TV_SCOPE(scratch, ctx);
-    life self = {scratch, zone, tv_grid_new(FIX_CELL)};
-    for (size_t i = 0; i < count; i++) TV_TRY(find_anchors(&self, tracks[i], &anchors[i]));
-    return TV_OK;
+    return tv_parallel(ctx, count, 0, anchor_people, &(anchoring){ctx, tracks, zone, anchors});
 }

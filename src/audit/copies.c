@@ -9,6 +9,7 @@
 
 enum {
     MOST_HASHES = 250000,
+    AT_ONCE = 256,
     METRE_E7 = 100,
     DECIMETRE_E7 = 10,
     LEAST_STEP_E7 = 50 * METRE_E7,
@@ -64,13 +65,23 @@ typedef struct {
     uint64_t value; /* 0 for each person's number */
 } hashing;
 
+TV_VECTORISED static void mark_sampled(const tv_position *restrict positions, size_t count, uint64_t mask,
+                                       bool *restrict sampled) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) sampled[i] = !(tv_mix(rounded(positions[i], BLOCK_E7)) & mask);
+}
+
 static tv_status hash_people(void *data, size_t begin, size_t end, int worker) {
     const hashing *work = data;
     hashes kept = work->of_worker[worker];
+    bool sampled[AT_ONCE] = {0};
     for (size_t person = begin; person < end; person++) {
         tv_track track = work->dataset->tracks[person];
         for (size_t i = 0; i < track.count; i++) {
-            if (tv_mix(rounded(track.position[i], BLOCK_E7)) & work->mask) continue;
+            if (i % AT_ONCE == 0)
+                mark_sampled(track.position + i, TV_MIN(track.count - i, (size_t)AT_ONCE), work->mask,
+                             sampled);
+            if (!sampled[i % AT_ONCE]) continue;
             uint64_t hash = work->hash(track, i);
             if (hash) TV_PUSH(work->scope, kept, (tv_pair){hash, work->value ? work->value : person});
         }

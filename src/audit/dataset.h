@@ -24,9 +24,10 @@ typedef TV_VECTOR(tv_sketch) tv_sketches;
 
 typedef struct {
     tv_table table;
+    const tv_zone *zone;
     size_t people;
     tv_track *tracks;    /* of each person, with rising times */
-    tv_anchors *anchors; /* of each person */
+    tv_anchors *anchors; /* of each person; NULL until tv_anchor_everyone() */
     tv_sketches trips;   /* person by person */
     /* The fixes are too sparse to show trips, so `trips` holds moves from one fix to the next. */
     bool moves_only;
@@ -34,6 +35,8 @@ typedef struct {
 
 /* `zone` is NULL where local time is to follow the sun. */
 tv_status tv_dataset_of(tv_scope *scope, const tv_table *table, const tv_zone *zone, tv_dataset *dataset);
+
+tv_status tv_anchor_everyone(tv_scope *scope, tv_dataset *dataset);
 
 /* Home is where someone spends most of the night, and work the other place where they spend most of the
  * working day. */

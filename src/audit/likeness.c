@@ -3,6 +3,7 @@
  */
 #include "audit/attacks.h"
 #include "base/parallel.h"
+#include "base/rng.h"
 #include "geo/point_index.h"
 
 enum { MOST_PROBES = 1000, AHEAD = 8 };
@@ -103,11 +104,28 @@ tv_status tv_attack_shapes(tv_evidence *evidence, const tv_dataset *release) {
     return compare(evidence, TV_FOUND_SHAPES, &evidence->input->trips, &release->trips);
 }
 
-static tv_status list_homes(tv_scope *scope, const tv_dataset *dataset, tv_sketches *homes) {
-    for (uint32_t person = 0; person < dataset->people; person++) {
-        tv_anchors anchors = dataset->anchors[person];
-        if (!tv_is_nowhere(anchors.home))
-            TV_PUSH(scope, *homes, (tv_sketch){{anchors.home, anchors.work, TV_NOWHERE}, .person = person});
+static tv_status add_homes(tv_scope *scope, const tv_anchors *anchors, size_t count, tv_sketches *homes) {
+    for (uint32_t i = 0; i < count; i++)
+        if (!tv_is_nowhere(anchors[i].home))
+            TV_PUSH(scope, *homes, (tv_sketch){{anchors[i].home, anchors[i].work, TV_NOWHERE}, .person = i});
+    return TV_OK;
+}
+
+/* Looks at records in a random order, until it has more homes than will be tried. */
+static tv_status sample_homes(tv_scope *scope, const tv_dataset *release, tv_sketches *homes) {
+    tv_track *tracks;
+    tv_anchors *anchors;
+    TV_ALLOC(scope, tracks, release->people);
+    TV_ALLOC(scope, anchors, release->people);
+    tv_rng rng = tv_rng_new(0, 0);
+    for (size_t i = 0; i < release->people; i++) {
+        size_t other = tv_rng_below(&rng, i + 1);
+        tracks[i] = tracks[other], tracks[other] = release->tracks[i];
+    }
+    for (size_t done = 0, count; done < release->people && homes->count <= MOST_PROBES; done += count) {
+        count = TV_MIN(release->people - done, TV_MAX(done, MOST_PROBES + MOST_PROBES / 4));
+        TV_TRY(tv_find_anchors(scope->ctx, tracks + done, count, release->zone, anchors));
+        TV_TRY(add_homes(scope, anchors, count, homes));
     }
     return TV_OK;
 }
@@ -115,7 +133,7 @@ static tv_status list_homes(tv_scope *scope, const tv_dataset *dataset, tv_sketc
 tv_status tv_attack_homes(tv_evidence *evidence, const tv_dataset *release) {
     TV_SCOPE(scope, evidence->scope->ctx);
     tv_sketches known = {0}, released = {0};
-    TV_TRY(list_homes(scope, evidence->input, &known));
-    TV_TRY(list_homes(scope, release, &released));
+    TV_TRY(add_homes(scope, evidence->input->anchors, evidence->input->people, &known));
+    TV_TRY(sample_homes(scope, release, &released));
     return compare(evidence, TV_FOUND_HOMES, &known, &released);
 }

@@ -5,6 +5,23 @@
 
 enum { BATCHES = 256, MOST_MOVES = 500000, LEAST_MOVE = 100 };
 
+TV_VECTORISED static float length_of(const tv_position *at, size_t count) {
+    enum { AT_ONCE = 64 };
+    float length = 0, steps[AT_ONCE];
+    for (size_t from = 0; from + 1 < count; from += AT_ONCE) {
+        size_t size = TV_MIN(count - 1 - from, (size_t)AT_ONCE);
+        int leaps = 0;
+#pragma omp simd reduction(| : leaps)
+        for (size_t i = from; i < from + size; i++) {
+            leaps |= !tv_is_short_step(at[i], at[i + 1]);
+            steps[i - from] = sqrtf((float)tv_squared_step(at[i], at[i + 1]));
+        }
+        for (size_t i = 0; i < size; i++)
+            length += leaps ? sqrtf((float)tv_squared_distance(at[from + i], at[from + i + 1])) : steps[i];
+    }
+    return length;
+}
+
 tv_sketch tv_sketch_of(tv_track trip, size_t person) {
     tv_sketch sketch = {.end = trip.time[trip.count - 1], .person = (uint32_t)person};
     int64_t duration = trip.time[trip.count - 1] - trip.time[0];
@@ -17,8 +34,7 @@ tv_sketch tv_sketch_of(tv_track trip, size_t person) {
                 : tv_between(trip.position[i - 1], trip.position[i],
                              (double)(time - trip.time[i - 1]) / (double)(trip.time[i] - trip.time[i - 1]));
     }
-    for (size_t i = 1; i < trip.count; i++)
-        sketch.metres += sqrtf((float)tv_squared_distance(trip.position[i - 1], trip.position[i]));
+    sketch.metres = length_of(trip.position, trip.count);
     return sketch;
 }
 

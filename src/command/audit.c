@@ -136,6 +136,7 @@ static tv_status run(tv_request *request, tv_result *result) {
             table.trip_start ? "each trip counts" : "all its rows count");
     tv_progress(request->ctx, "auditing", 0);
     TV_TRY(tv_dataset_of(scratch, &table, zone, &work.input));
+    TV_TRY(tv_anchor_everyone(scratch, &work.input));
     TV_TRY(tv_frame_use(request->ctx, &work.input, zone, &work.frame));
     tv_progress(request->ctx, "auditing", 0.25);
     TV_TRY(tv_parallel(request->ctx, settings->release ? 2 : 1, 1, do_half, &work));

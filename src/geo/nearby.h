@@ -5,14 +5,20 @@
 #include "base/interner.h"
 #include "geo/sphere.h"
 
-/* The square of tv_distance(), to within a part in ten thousand, without trigonometry in the usual case. */
-static inline double tv_squared_distance(tv_position a, tv_position b) {
+static inline bool tv_is_short_step(tv_position a, tv_position b) {
+    return fabs((double)b.lon - a.lon) <= TV_E7;
+}
+/* Only for a short step. It has no branch, so a loop over it can use vector instructions. */
+static inline double tv_squared_step(tv_position a, tv_position b) {
     double north = (double)b.lat - a.lat, east = (double)b.lon - a.lon;
-    if (fabs(east) > TV_E7) return pow(tv_distance(a, b), 2);
     double from_pole = M_PI / 2 - fabs((double)a.lat + b.lat) * (TV_RADIANS_PER_E7 / 2);
     double s = from_pole * from_pole;
     east *= from_pole * (1 + s * (-1.0 / 6 + s * (1.0 / 120 + s * (-1.0 / 5040 + s * (1.0 / 362880)))));
     return (north * north + east * east) * (TV_METRES_PER_E7 * TV_METRES_PER_E7);
+}
+/* The square of tv_distance(), to within a part in ten thousand, without trigonometry in the usual case. */
+static inline double tv_squared_distance(tv_position a, tv_position b) {
+    return tv_is_short_step(a, b) ? tv_squared_step(a, b) : pow(tv_distance(a, b), 2);
 }
 static inline bool tv_within(tv_position a, tv_position b, double metres) {
     return tv_squared_distance(a, b) < metres * metres;
