@@ -3,6 +3,7 @@
 import io
 import json
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -106,10 +107,11 @@ def beside_inspect() -> None:
             "with --per-person": ["--per-person", folder / "people.csv"],
         }
         harness.header("audit of 10M points", "s", "inspect, s", "times as long", "MB")
-        for name, options in cases.items():
+        rows = [(name, points, options) for name, options in cases.items()]
+        for name, source, options in [*rows, ("of a million people", inputs.large_csv(people=10**6), [])]:
             ours, reading = harness.side_by_side(
-                lambda options=options: audit(points, "-o", folder / "audit.html", *options),  # type: ignore[misc]
-                lambda: harness.trajveil("inspect", points),
+                partial(audit, source, "-o", folder / "audit.html", *options),
+                partial(harness.trajveil, "inspect", source),
                 runs=3,
             )
             harness.row(name, ours.wall, reading.wall, ours.wall / reading.wall, round(ours.megabytes))

@@ -381,8 +381,14 @@ def test_raw_tracks_of_few_people_serve_as_input_and_history(trajveil):
 
 
 def test_sets_of_few_people_are_for_their_own_trips_alone(decoy, trajveil, trips):
-    past = write(trajveil.folder / "few.csv", fares(3000, 1, people=7))
-    own = fares(600, 2, people=7)
+    def by_few(count, seed):
+        """One of seven people makes half of them."""
+        rows = fares(count, seed, people=12)
+        return rows.assign(
+            user=rows.user.where(rows.user.isin([f"driver-{n}" for n in range(6)]), "driver-x")
+        )
+
+    past, own = write(trajveil.folder / "few.csv", by_few(3000, 1)), by_few(600, 2)
     others = own.assign(user="stranger-" + own.trip, trip="other-" + own.trip)
     release = decoy(pd.concat([own, others]), "--withheld", "withheld.csv", past=past)
     withheld = pd.read_csv(trajveil.folder / "withheld.csv")
