@@ -66,10 +66,7 @@ tv_status tv_require_people(const tv_request *request, const tv_table *table);
  * written. */
 tv_status tv_check_private_path(const tv_request *request, const char *option, const char *path);
 
-/* Refuses an output that is one of these inputs. The request's own, and its options' files, are always
- * checked. */
-tv_status tv_check_not_replaced(const tv_request *request, const char *option, const char *path,
-                                const tv_paths *inputs);
+/* Refuses an output that is an input, or cannot be written. */
 tv_status tv_check_output_file(const tv_request *request, const char *option, const char *path);
 /* Refuses a folder that would hold an input, a file that an option names, or the state. */
 tv_status tv_check_release_path(const tv_request *request, const tv_result *result, const char *path);

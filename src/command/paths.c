@@ -32,8 +32,8 @@ static tv_paths paths_of(const tv_request *request, const tv_option *option) {
     return (tv_paths){path, *path != NULL};
 }
 
-tv_status tv_check_not_replaced(const tv_request *request, const char *option, const char *path,
-                                const tv_paths *inputs) {
+static tv_status check_not_replaced(const tv_request *request, const char *option, const char *path,
+                                    const tv_paths *inputs) {
     /* A page is never read, so one in a folder of inputs is an earlier output. */
     bool may_be_read = g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_str_has_suffix(path, ".html");
     for (size_t i = 0; i < inputs->count; i++) {
@@ -48,11 +48,10 @@ tv_status tv_check_not_replaced(const tv_request *request, const char *option, c
 }
 
 tv_status tv_check_output_file(const tv_request *request, const char *option, const char *path) {
-    TV_TRY(tv_check_not_replaced(request, option, path, &request->inputs));
+    TV_TRY(check_not_replaced(request, option, path, &request->inputs));
     for (const tv_option *other = request->options; other && other->info.name; other++) {
         tv_paths named = paths_of(request, other);
-        if (strcmp(other->info.name, option) != 0)
-            TV_TRY(tv_check_not_replaced(request, option, path, &named));
+        if (strcmp(other->info.name, option) != 0) TV_TRY(check_not_replaced(request, option, path, &named));
     }
     return tv_check_file(request->ctx, path);
 }
