@@ -228,6 +228,18 @@ def test_raw_tracks_keep_their_sets_where_the_cut_moves(decoy, trips):
     assert share_alike(first.by_trip(), again.by_trip()) == 1
 
 
+def test_a_withheld_copy_does_not_cover_up_one_that_was_sent(decoy, trips):
+    """Three copies start 0, 8 and 4 minutes late, so the last matches both of the others."""
+    tracks = trips.assign(user=trips.trip)
+    first = tracks.groupby("trip").time.transform("min")
+    tracks = tracks.drop(columns="trip")
+    astray = tracks.assign(x=tracks.x + 30 * (tracks.time - first))
+    decoy(pd.concat([astray, tracks.assign(user="twin-" + tracks.user)]))
+    sent = set(decoy(tracks.assign(time=tracks.time + 480)).answers.user)
+    third = pd.concat([tracks.assign(time=tracks.time + 240), tracks.assign(user="new-" + tracks.user)])
+    assert len(sent) > 400 and not sent & set(decoy(third, "--dataset", "other", "-k", 4).answers.user)
+
+
 @pytest.mark.parametrize("option", [["--rebuild"], ["--dataset", "other"]])
 def test_other_sets_withhold_the_trips_that_were_sent(decoy, trips, option):
     sent = decoy(trips[trips.user < "driver-2"]).by_trip()

@@ -1,5 +1,7 @@
 #include "mech/decoy/asked.h"
 
+#include "base/interner.h"
+
 enum { COLUMNS = 8 };
 /* Departures match in the same or adjacent cubes of this side, so that equal ids in two cities do not. */
 static const float CELL_METRES = 2000;
@@ -95,16 +97,26 @@ static tv_status may_be_known(tv_asked *asked, const tv_departure *departure, bo
     return *possible ? tv_asked_flush(asked) : TV_OK;
 }
 
+static tv_asked_trip trip_in_row(sqlite3_stmt *statement) {
+    int64_t row[COLUMNS];
+    for (int i = 0; i < COLUMNS; i++) row[i] = sqlite3_column_int64(statement, i);
+    return (tv_asked_trip){{row[0], row[1], {row[2], row[3], row[4]}}, (uint32_t)row[5], row[6], row[7] != 0};
+}
+
 tv_status tv_asked_recall(tv_asked *asked, const tv_departure *departure, tv_asked_trip *trip, bool *found) {
     TV_TRY(may_be_known(asked, departure, found));
     if (!*found) return TV_OK;
     bind_departure(asked->recall, 0, departure);
     sqlite3_bind_int64(asked->recall, 6, asked->slack);
-    TV_TRY(tv_store_step(asked->store, asked->recall, found));
-    if (!*found) return TV_OK;
-    int64_t row[COLUMNS];
-    for (int i = 0; i < COLUMNS; i++) row[i] = sqlite3_column_int64(asked->recall, i);
-    *trip =
-        (tv_asked_trip){{row[0], row[1], {row[2], row[3], row[4]}}, (uint32_t)row[5], row[6], row[7] != 0};
+    *found = false;
+    /* A copy that was withheld must not stand in front of one that was hidden. */
+    while (!*found || trip->crowd == TV_NONE) {
+        bool more;
+        TV_TRY(tv_store_step(asked->store, asked->recall, &more));
+        if (!more) return TV_OK;
+        tv_asked_trip next = trip_in_row(asked->recall);
+        if (!*found || next.crowd != TV_NONE) *trip = next;
+        *found = true;
+    }
     return tv_store_check(asked->store, sqlite3_reset(asked->recall));
 }

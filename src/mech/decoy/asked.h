@@ -43,7 +43,7 @@ tv_status tv_asked_open(tv_scope *scope, const tv_store *store, int64_t slack, t
 
 tv_departure tv_departure_of(int64_t person, int64_t start, const tv_shape *shape);
 
-/* Finds a trip of the same person that set out nearby, at about that time. */
+/* Finds a trip of the same person that set out nearby, at about that time; a hidden one if there is any. */
 tv_status tv_asked_recall(tv_asked *asked, const tv_departure *departure, tv_asked_trip *trip, bool *found);
 /* Of the trip that was recalled last. */
 tv_status tv_asked_remember(tv_asked *asked, const tv_asked_trip *trip);
