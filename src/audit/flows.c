@@ -1,8 +1,11 @@
 /* A flow that one person makes alone tells of that person, if the table gives its true count. */
 #include "audit/flows.h"
 
+#include <glib.h>
+
 #include "audit/cells.h"
 #include "io/columns.h"
+#include "io/inputs.h"
 #include "io/zones.h"
 
 enum { ORIGIN, DESTINATION, HABIT_TRIPS = 30 };
@@ -47,11 +50,13 @@ static tv_status read_counts(census *work, const char *path, tv_use *released) {
     tv_context *ctx = work->scope->ctx;
     tv_records rows;
     tv_interner ids = tv_interner_new(work->scope);
-    TV_TRY(tv_load_cells(work->scope, path, &rows));
-    size_t count_column = 0;
+    TV_TRY(g_str_has_suffix(path, ".parquet")
+               ? tv_read_records(work->scope, &(tv_read_settings){0}, path, &rows)
+               : tv_load_cells(work->scope, path, &rows));
+    size_t count_column = DESTINATION + 1;
     while (count_column < rows.column_count && !tv_name_is_among(rows.names[count_column], "count "))
         count_column++;
-    if (count_column == rows.column_count) return tv_fail(ctx, TV_FAILED, "%s has no column 'count'", path);
+    if (count_column >= rows.column_count) return tv_fail(ctx, TV_FAILED, "%s has no column 'count'", path);
     for (size_t z = 0; z < work->zones.labels.count; z++)
         TV_TRY(tv_intern(&ids, work->zones.labels.items[z].id.bytes, work->zones.labels.items[z].id.size,
                          &(uint32_t){0}));

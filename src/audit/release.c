@@ -2,9 +2,12 @@
 
 #include <glib.h>
 
+#include "audit/twins.h"
+
 typedef struct {
     const char *path, *name;
     tv_contents contents;
+    bool is_twin; /* of one of our tables, whose findings stand for it */
 } file;
 
 typedef struct {
@@ -22,20 +25,6 @@ static bool is_no_table(const char *name) {
                                           "README", "README.txt", "LICENSE", ".DS_Store"};
     for (size_t i = 0; i < TV_COUNT(ENDINGS); i++)
         if (g_str_has_suffix(name, ENDINGS[i])) return true;
-    return false;
-}
-
-/* One of our tables again in another format, such as routes.geojson beside routes.csv. */
-static bool is_second_copy(const char *folder, const char *name) {
-    static const char *const STEMS[] = {"routes.", "trips.", "flows.", "sets.", "visits.", "partners."};
-    static const char *const FORMATS[] = {"geojson", "gpx", "mf.json", "parquet"};
-    for (size_t s = 0; s < TV_COUNT(STEMS); s++)
-        for (size_t f = 0; f < TV_COUNT(FORMATS); f++) {
-            if (!g_str_has_prefix(name, STEMS[s]) || strcmp(name + strlen(STEMS[s]), FORMATS[f]) != 0)
-                continue;
-            g_autofree char *table = g_strconcat(folder, "/", STEMS[s], "csv", NULL);
-            return g_file_test(table, G_FILE_TEST_IS_REGULAR);
-        }
     return false;
 }
 
@@ -62,22 +51,44 @@ static tv_status add_table(tv_scope *scope, const char *path, const char *name, 
     return TV_OK;
 }
 
+/* Such as routes.geojson beside routes.csv. One that differs is attacked as anyone's file is. */
+static tv_status hold_against_table(tv_context *ctx, file *copy, const file *table) {
+    size_t stem = strcspn(copy->name, ".");
+    if (strncmp(copy->name, table->name, stem) != 0 || strcmp(table->name + stem, ".csv") != 0) return TV_OK;
+    if (table->contents != TV_HOLDS_FLOWS) return tv_is_twin(ctx, copy->path, table->path, &copy->is_twin);
+    bool has_points;
+    TV_TRY(tv_holds_points(ctx, copy->path, &has_points));
+    if (!has_points && g_str_has_suffix(copy->name, ".parquet")) copy->contents = TV_HOLDS_FLOWS;
+    return TV_OK;
+}
+
+static tv_status find_twins(tv_context *ctx, listing *files) {
+    file *first = files->tables.items, *end = first + files->tables.count, *others = first;
+    while (others < end && others->contents != TV_HOLDS_OTHER) others++;
+    for (file *copy = others; copy < end; copy++)
+        for (const file *table = first; table < others; table++) TV_TRY(hold_against_table(ctx, copy, table));
+    return TV_OK;
+}
+
 static tv_status list_folder(tv_examination *exam, const char *path, GDir *folder, listing *files) {
     tv_scope *scope = exam->evidence.scope;
     for (const char *name; (name = g_dir_read_name(folder));) {
         const char *whole = tv_format(scope, "%s/%s", path, name);
         if (!whole) return TV_FAILED;
+        bool is_table = true;
+        if (strcmp(name, "zones.geojson") == 0) TV_TRY(tv_holds_points(scope->ctx, whole, &is_table));
         if (strcmp(name, "receipt.json") == 0)
             TV_TRY(load_receipt(exam, whole));
-        else if (is_no_table(name) || is_second_copy(path, name))
+        else if (is_no_table(name))
             TV_JSON_PUSH(scope->ctx, files->passed_over, tv_json_text(tv_span_of(name)));
-        else if (strcmp(name, "zones.geojson") != 0)
+        else if (is_table)
             TV_TRY(add_table(scope, whole, strrchr(whole, '/') + 1, files));
     }
     if (!files->tables.count)
         return tv_fail(scope->ctx, TV_FAILED, "%s holds no table to audit; name a file of points", path);
     qsort(files->tables.items, files->tables.count, sizeof(file), compare_files);
-    if (exam->receipt || files->tables.items[0].contents != TV_HOLDS_OTHER) return TV_OK;
+    if (exam->receipt || files->tables.items[0].contents != TV_HOLDS_OTHER)
+        return find_twins(scope->ctx, files);
     /* Someone else's folder is one table, read as an input would be. */
     files->tables.count = 0;
     return add_table(scope, path, path, files);
@@ -162,7 +173,7 @@ tv_status tv_judge_release(tv_examination *exam, const char *path, tv_judgement 
     for (size_t i = 0; i < files.tables.count; i++) {
         const file *table = &files.tables.items[i];
         exam->evidence.file = table->name;
-        TV_TRY(tv_examine_file(exam, table->path, table->contents));
+        if (!table->is_twin) TV_TRY(tv_examine_file(exam, table->path, table->contents));
         TV_JSON_PUSH(ctx, files.examined, tv_json_text(tv_span_of(table->name)));
     }
     if (exam->answers && !exam->has_use_for_answers)

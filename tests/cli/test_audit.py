@@ -128,30 +128,46 @@ def test_private_releases_pass_until_true_trips_are_put_in_them(judge, trajveil,
     judge("release", "leaks")
 
 
-def test_only_a_second_copy_of_a_table_is_passed_over(judge, trajveil, halves):
+@pytest.mark.parametrize("name", ["trips.geojson", "trips.gpx", "visits.geojson", "zones.geojson"])
+def test_no_name_keeps_a_file_from_being_attacked(judge, trajveil, halves, name):
     folder = trajveil.folder / "release"
     folder.mkdir()
     (folder / "receipt.json").write_text("{}")
-    halves[1].head(500).rename(columns={"user": "trip"}).to_csv(folder / "trips.csv", index=False)
-    trajveil(
-        "convert", "-", "-o", "release/trips.geojson", stdin=halves[0].head(500).to_csv(index=False).encode()
-    )
-    judge("release", "ok")
-    (folder / "trips.geojson").rename(folder / "visits.geojson")
-    judge("release", "leaks")
+    others = halves[1].head(500).rename(columns={"user": "trip"})
+    others.to_csv(folder / "trips.csv", index=False)
+    for rows, verdict in ((others, "ok"), (halves[0].head(500), "leaks")):
+        (folder / name).unlink(missing_ok=True)
+        trajveil("convert", "-", "-o", folder / name, stdin=rows.to_csv(index=False).encode())
+        judge("release", verdict)
+
+
+def test_the_copies_of_a_table_share_what_its_receipt_concedes(judge, trajveil, halves):
+    first_people(halves[0], 100).to_csv(trajveil.folder / "few.csv", index=False)
+    trajveil("mask", "few.csv", "-o", "release", "--write", "geojson,gpx,mfjson,parquet")
+    judge("release", "personal", source="few.csv")
+    (trajveil.folder / "release/visits.gpx").unlink()
+    trajveil("convert", "few.csv", "-o", "release/visits.gpx")
+    judge("release", "leaks", source="few.csv")
 
 
 def test_true_flows_leak_under_our_receipt(judge, trajveil, halves):
     ends = halves[0].query("time.dt.hour in (3, 12)").groupby(["user", halves[0]["time"].dt.hour]).head(1)
     ends.assign(trip=1).to_csv(trajveil.folder / "trips.csv", index=False)
     options = ("--cell", "1km", "--region=-0.1,50.19,0.1,50.31", "--unit", "trip")
-    trajveil("flows", "trips.csv", "-o", "exact", *options, "--epsilon", 9.5, "--delta", 0)
+    trajveil(
+        "flows", "trips.csv", "-o", "exact", *options, "--epsilon", 9.5, "--delta", 0, "--write", "parquet"
+    )
     assert judge("exact", "ok", source="trips.csv") == set()
     receipt = trajveil.folder / "exact/receipt.json"
     claim = json.loads(receipt.read_text())
     claim["guarantee"]["epsilon"] = 1
     receipt.write_text(json.dumps(claim))
     assert judge("exact", "leaks", source="trips.csv") == {"lone_flows"}
+    table = trajveil.folder / "exact/flows.csv"
+    pd.read_csv(table, dtype=str).assign(count=1000).to_csv(table, index=False)
+    assert judge("exact", "leaks", source="trips.csv") == {"lone_flows"}
+    table.with_suffix(".parquet").unlink()
+    judge("exact", "ok", source="trips.csv")
 
 
 def arguments_for(mechanism, points):
