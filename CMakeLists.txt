@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(trajveil VERSION 0.1.0 LANGUAGES C
+project(trajveil VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Share and use GPS trajectories without exposing anyone")
 
 option(TRAJVEIL_TESTS "Build the tests" OFF)
