@@ -35,7 +35,7 @@ sanitize:
 	    CMAKE_FLAGS='-DCMAKE_BUILD_TYPE=RelWithDebInfo -DTRAJVEIL_SANITIZE=address,undefined,float-cast-overflow'
 
 races:
-	TSAN_OPTIONS=suppressions=$(CURDIR)/tests/races.supp \
+	G_SLICE=always-malloc TSAN_OPTIONS=suppressions=$(CURDIR)/tests/races/suppressions.txt \
 	$(MAKE) test BUILD=$(BUILD)/races PYTEST_FLAGS='-m "not slow" $(ONLY)' \
 	    CMAKE_FLAGS='-DCMAKE_BUILD_TYPE=RelWithDebInfo -DTRAJVEIL_SANITIZE=thread'
 
