@@ -34,7 +34,7 @@ install(FILES include/trajveil.h TYPE INCLUDE)
 
 install(EXPORT trajveil NAMESPACE trajveil:: FILE trajveil-config.cmake
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/trajveil)
-write_basic_package_version_file(trajveil-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(trajveil-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/trajveil-config-version.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/trajveil)
 
 # Relative, so that the file holds for whatever prefix is chosen when installing.
