@@ -50,13 +50,14 @@ def cores_and_rows() -> None:
 
 
 def cores_on_more_rows() -> None:
-    """The quick commands end 10M rows so soon that starting and syncing are a tenth of their time."""
+    """These end 10M rows so soon that steps of a fixed length, such as syncing the state, hide the gain."""
     harness.header("command", "50M rows, s", "one core ÷ all")
     huge = large_csv(rows=5 * inputs.ROWS, people=50_000)
-    for command in QUICK_COMMANDS:
+    for command in ("publish", "mask"):
         cost = partial(harness.command_cost, command, huge)
-        every, one = harness.side_by_side(cost, partial(cost, "--threads", 1))
-        harness.row(command, every.wall, one.wall / every.wall)
+        # The fastest runs, since a virtual machine is slow to give memory that it had handed back.
+        every, one = (min(cost(*options).wall for _ in range(7)) for options in [(), ("--threads", 1)])
+        harness.row(command, every, one / every)
 
 
 def seconds(command: str, path: Path) -> float | str:
@@ -74,6 +75,8 @@ def shapes() -> None:
         "long ids": large_csv(long_ids=True),
         "worldwide": worldwide(),
     }
+    for path in files.values():
+        harness.command_cost("inspect", path)  # brings it into the page cache
     harness.header("seconds for 10M rows", *files)
     for command in COMMANDS:
         harness.row(command, *(seconds(command, path) for path in files.values()))

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import shutil
 import signal
 import sqlite3
@@ -267,13 +268,15 @@ def test_no_output_exists_before_its_draws_are_remembered(mask, trajveil):
     def written():
         return [path.read_bytes() for path in mask.folder.glob("killed/*/visits.csv")]
 
+    def has_output():
+        # Unlike glob(), this passes over a folder that vanishes meanwhile.
+        return any(files for _, _, files in os.walk(mask.folder / "killed"))
+
     for delay in [0.01, 0.02, 0.04, 0.08, 0.16, 60]:
         state = ("--state", f"state-{delay}")
         run = trajveil.start("mask", "in.csv", "-o", "killed/out", *state)
         deadline = time.monotonic() + delay
-        while (
-            run.poll() is None and time.monotonic() < deadline and not any(mask.folder.glob("killed/*/*.csv"))
-        ):
+        while run.poll() is None and time.monotonic() < deadline and not has_output():
             time.sleep(0.001)
         run.send_signal(signal.SIGKILL)
         run.communicate()
