@@ -10,6 +10,7 @@ from bench.harness import Cost, cached, cost_of_call, header, row, side_by_side,
 from bench.inputs import ROWS, large_csv
 
 SMALL_FILES = 20_000
+PARTS = 200
 
 
 def pyarrow_reads(path: Path) -> Cost:
@@ -47,10 +48,21 @@ def parquet() -> None:
         columns = cached(f"{text.stem}.parquet", partial(write_parquet, text))
         ours, plain = side_by_side(partial(trajveil, "inspect", columns), partial(trajveil, "inspect", text))
         row(f"by {order}", ours.wall, plain.wall, ours.wall / plain.wall)
+    text = large_csv()
+    parts = cached("parquet-parts", partial(write_parts, text))
+    ours, plain = side_by_side(partial(trajveil, "inspect", parts), partial(trajveil, "inspect", text))
+    row(f"by person, in {PARTS} files", ours.wall, plain.wall, ours.wall / plain.wall)
 
 
 def write_parquet(text: Path, path: Path) -> None:
     pyarrow.parquet.write_table(pyarrow.csv.read_csv(text), path)
+
+
+def write_parts(text: Path, folder: Path) -> None:
+    table, size = pyarrow.csv.read_csv(text), ROWS // PARTS
+    folder.mkdir()
+    for number in range(PARTS):
+        pyarrow.parquet.write_table(table.slice(number * size, size), folder / f"{number:03}.parquet")
 
 
 def write_small_files(folder: Path) -> None:
