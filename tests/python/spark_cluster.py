@@ -13,6 +13,8 @@ import pyspark
 from pyspark.sql import SparkSession
 
 LOOPBACK = "127.0.0.1"
+# Near the least that Spark accepts, so that large values in the JVM fail here first.
+HEAP = "512m"
 SPARK_CLASS = Path(pyspark.__file__).parent / "bin/spark-class"
 
 
@@ -51,7 +53,7 @@ class Cluster:
         return process
 
     def start_worker(self):
-        return self.start("Worker", "--cores", "1", "--memory", "3g", self.url)
+        return self.start("Worker", "--cores", "1", "--memory", HEAP, self.url)
 
     def kill(self, process):
         """The daemon together with its executor."""
@@ -69,7 +71,7 @@ class Cluster:
             .config("spark.driver.host", LOOPBACK)
             .config("spark.ui.enabled", "false")
             .config("spark.ui.showConsoleProgress", "false")
-            .config("spark.executor.memory", "3g")
+            .config("spark.executor.memory", HEAP)
             .config("spark.executorEnv.PYTHONPATH", str(self.python_path))
             .getOrCreate()
         )

@@ -43,9 +43,9 @@ def asked(tv, monkeypatch):
 
 
 def replayed(tv, command, asked, frame):
-    (whole,) = tv._shards.pack(command, {}, asked["as_trips"], pa.table(frame).to_batches())
-    shard = whole["shard"][0].as_buffer()
-    return [(question, tv._shards.answer(command, question, [shard])) for question, _ in asked["rounds"]]
+    pieces = tv._shards.pack(command, {}, asked["as_trips"], pa.table(frame).to_batches())
+    shard = b"".join(batch["piece"][0].as_py() for batch in pieces)
+    return [(question, tv._shards.answer(command, question, shard)) for question, _ in asked["rounds"]]
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,17 @@ def test_columns_by_number_are_the_same_columns_on_the_workers(tv, rows, frame, 
     assert asked["rounds"] == replayed(tv, "publish", asked, frame)
 
 
+def test_a_shard_need_not_fit_into_the_heap(tv, cluster):
+    """Spark copies a value several times, and one of 130 MB would exhaust the workers' heap."""
+    many = cluster.spark.range(8_000_000).selectExpr(
+        "id div 1000 as user",
+        "timestamp_seconds(1772409600 + id % 1000 * 60) as time",
+        "37.7 + id % 1000 * 0.0001 as lat",
+        "-122.4d as lon",
+    )
+    assert len(tv.spark.publish(many, shards=1).to_pandas()) > 0
+
+
 def test_what_is_refused_before_any_noise_costs_nothing(tv, rows):
     with pytest.raises(tv.InputError, match="columns"):
         tv.spark.publish(rows.drop("lat"))
@@ -79,6 +90,12 @@ def test_what_is_refused_before_any_noise_costs_nothing(tv, rows):
         tv.spark.publish(
             rows.withColumn("lat", functions.raise_error(functions.lit("no such row")).cast("double"))
         )
+    assert tv.budget()["epsilon_spent"] == 0
+
+
+def test_no_rows_are_refused(tv, rows):
+    with pytest.raises(tv.InputError):
+        tv.spark.publish(rows.where("false"))
     assert tv.budget()["epsilon_spent"] == 0
 
 

@@ -1,4 +1,4 @@
-"""What Spark's workers run. Each takes and gives Arrow batches, as mapInArrow() wants."""
+"""What Spark's workers run."""
 
 from __future__ import annotations
 
@@ -11,8 +11,10 @@ import pyarrow as pa
 from ._job import Job
 from ._native import Bytes, RowCounts, library
 
-SHARD_SCHEMA = "shard binary, good long, without_position long, bad long, people_unknown boolean"
-SUMS_SCHEMA = "sums binary"
+# The JVM copies a value several times, in a heap that all its tasks share and that is 1 GB by default. So it
+# only ever sees small pieces of a shard.
+PIECE_SIZE = 256 * 1024
+PIECE_SCHEMA = "piece binary, good long, without_position long, bad long, people_unknown boolean"
 COUNTS = ("good", "without_position", "bad", "people_unknown")
 
 
@@ -20,10 +22,6 @@ def view(data: Any) -> Bytes:
     """Of an object with the buffer protocol, which must outlive it."""
     buffer = pa.py_buffer(data)
     return Bytes(buffer.address, buffer.size)
-
-
-def _binary_column(data: Bytes) -> Any:
-    return pa.array([data.copy()], pa.binary())
 
 
 def _worker_job(command: str, options: Mapping[str, object]) -> Job:
@@ -36,7 +34,7 @@ def _worker_job(command: str, options: Mapping[str, object]) -> Job:
 def pack(
     command: str, options: Mapping[str, object], as_trips: bool, batches: Iterable[Any]
 ) -> Iterator[Any]:
-    """One shard from rows that hold whole persons."""
+    """One shard from rows that hold whole persons, as Arrow batches. Its first piece carries the counts."""
     batches = iter(batches)
     first = next(batches, None)
     if first is None:
@@ -50,36 +48,23 @@ def pack(
     job.add(pa.RecordBatchReader.from_batches(first.schema, all_batches()))
     shard, counts = Bytes(), RowCounts()
     job.check(library.tv_job_pack(job.handle, as_trips, ctypes.byref(shard), ctypes.byref(counts)))
-    yield pa.record_batch(
-        {"shard": _binary_column(shard)} | {name: [getattr(counts, name)] for name in COUNTS}
-    )
+    for start in range(0, shard.size, PIECE_SIZE):
+        piece = Bytes(shard.bytes + start, min(PIECE_SIZE, shard.size - start)).copy()
+        yield pa.record_batch({"piece": [piece]} | {name: [getattr(counts, name)] for name in COUNTS})
+        counts = RowCounts()
 
 
-def answer(command: str, question: bytes, shards: Iterable[Any] = (), sums: Iterable[Any] = ()) -> bytes:
-    """The true sums of some shards and earlier answers."""
+def answer(command: str, question: bytes, shard: bytes | bytearray, *earlier: bytes) -> bytes:
+    """The true sums of a shard, which may be empty, and of earlier answers."""
     job = _worker_job(command, {})
-    total = Bytes()
-
-    def add(shard: Bytes, *more: Bytes) -> None:
-        earlier = [*more, total] if total.size else more
-        array = (Bytes * len(earlier))(*earlier)
-        job.check(library.tv_job_answer(job.handle, view(question), shard, array, len(earlier), total))
-
-    for shard in shards:
-        add(view(shard))
-    sums = list(sums)
-    if sums or not total.size:
-        add(Bytes(), *map(view, sums))
+    views, total = (Bytes * len(earlier))(*map(view, earlier)), Bytes()
+    job.check(library.tv_job_answer(job.handle, view(question), view(shard), views, len(earlier), total))
     return total.copy()
 
 
-def _values(batches: Iterable[Any]) -> Iterator[Any]:
-    return (value.as_buffer() for batch in batches for value in batch.column(0))
-
-
-def tally(command: str, question: bytes, batches: Iterable[Any]) -> Iterator[Any]:
-    yield pa.record_batch({"sums": [answer(command, question, shards=_values(batches))]})
-
-
-def merge(command: str, question: bytes, batches: Iterable[Any]) -> Iterator[Any]:
-    yield pa.record_batch({"sums": [answer(command, question, sums=_values(batches))]})
+def tally(command: str, question: bytes, pieces: Iterable[Any]) -> Iterator[bytes]:
+    """Of one partition's rows, which are the pieces of one shard in order."""
+    shard = bytearray()
+    for (piece,) in pieces:
+        shard += piece
+    yield answer(command, question, shard)

@@ -53,7 +53,6 @@ class _Cluster:
         self._reading = {name: options.get(name) for name in _READING_OPTIONS}
         self._shard_count = shards
         self._shards: DataFrame | None = None
-        self._task_count = 0
         self._sums = b""
         self._context = frame.sparkSession.sparkContext
         self._tag = f"trajveil-{uuid.uuid4()}"
@@ -80,24 +79,23 @@ class _Cluster:
         cores = self._context.defaultParallelism
         count = self._shard_count or cores * max(1, math.ceil(self._frame.count() / ROWS_PER_SHARD / cores))
         owner = self._roles.get("user", self._roles.get("trip"))
-        self._task_count = count if owner else 1
         return self._frame.repartition(count, _column(owner)) if owner else self._frame.repartition(1)
 
     def _load(self, as_trips: bool, counts: Any) -> None:
         pack = partial(_shards.pack, self._command, self._reading, as_trips)
         rows = self._by_person().select(*self._layout)
-        self._shards = rows.mapInArrow(pack, _shards.SHARD_SCHEMA).persist(StorageLevel.DISK_ONLY)
+        self._shards = rows.mapInArrow(pack, _shards.PIECE_SCHEMA).persist(StorageLevel.DISK_ONLY)
         totals = self._shards.select(*(functions.sum(_column(name).cast("long")) for name in _shards.COUNTS))
         counts[0] = _native.RowCounts(*(total or 0 for total in totals.collect()[0]))
 
     def sums(self, question: bytes) -> bytes:
         assert self._shards is not None
-        tally, merge = (partial(step, self._command, question) for step in (_shards.tally, _shards.merge))
-        answers, count = self._shards.select("shard").mapInArrow(tally, _shards.SUMS_SCHEMA), self._task_count
-        while count > MOST_ANSWERS:
-            count = math.ceil(count / MOST_ANSWERS)
-            answers = answers.repartition(count).mapInArrow(merge, _shards.SUMS_SCHEMA)
-        return _shards.answer(self._command, question, sums=[row.sums for row in answers.collect()])
+        # Not through mapInArrow(), which would gather the pieces into one batch again.
+        answers = self._shards.select("piece").rdd.mapPartitions(
+            partial(_shards.tally, self._command, question)
+        )
+        depth = max(1, math.ceil(math.log(answers.getNumPartitions(), MOST_ANSWERS)))
+        return answers.treeReduce(partial(_shards.answer, self._command, question, b""), depth)
 
     def _ask(self, question: _native.Bytes, sums: Any) -> None:
         self._sums = self.sums(question.copy())
