@@ -88,6 +88,9 @@ def test_too_many_matches_are_refused_and_not_cut_short(serve, tmp_path):
     (tmp_path / "dense.csv").write_text("id,name,category,lat,lon\n" + rows)
     ann = serve("--places", tmp_path / "dense.csv").enroll("ann")
     check_problem(ann.call("POST", "/v1/nearby", {"lat": 0, "lon": 1, "radius_m": 9000}), 422)
+    # Whether it is refused depends on where Ann is, so no other client may learn it.
+    assert ann.metric('requests_total{route="/v1/nearby",status="200"}') == 1
+    assert 'status="422"' not in ann.call("GET", "/metrics").body.decode()
 
 
 def test_positions_in_any_order_and_time_format(gateway):

@@ -26,6 +26,8 @@ struct gw_call {
     tv_span certificate; /* DER */
     tv_span query_user;  /* the bytes are NULL where there is none */
     tv_text body;
+    int64_t began;             /* in microseconds */
+    gw_route_metrics *metrics; /* NULL once the call is counted */
 
     gw_step next; /* what is still to do, and where */
     gw_lane lane;
@@ -43,6 +45,9 @@ static inline tv_status gw_continue_in(gw_call *call, gw_lane lane, gw_step step
     call->next = step;
     return TV_OK;
 }
+
+/* Puts the call into the metrics, with its status and duration so far. Only the first time counts. */
+void gw_count_call(gw_call *call);
 
 /* Ends with a row whose path is NULL. */
 extern const gw_route gw_routes[];

@@ -34,7 +34,6 @@ typedef struct {
     int64_t certificate_expires;
 
     const gw_route *route;
-    int64_t began;   /* in microseconds */
     size_t received; /* bytes of the body, kept or not */
     size_t held;     /* of the client's */
     bool failed;

@@ -70,14 +70,15 @@ static bool begin(gw_connection *connection, const char *path, const char *metho
                       .gateway = connection->listener->gateway,
                       .body = tv_text_new(&call->scope),
                       .reply = tv_text_new(&call->scope),
+                      .began = g_get_monotonic_time(),
                       .status = 200,
                       .type = "application/json"};
     connection->listener->calls++;
-    connection->began = g_get_monotonic_time();
     connection->received = connection->held = 0;
     for (connection->route = gw_routes;
          connection->route->path && !g_str_equal(connection->route->path, path);)
         connection->route++;
+    call->metrics = &call->gateway->metrics.routes[connection->route - gw_routes];
     const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
     size_t announced = length ? strtoull(length, NULL, 10) : 0;
     connection->failed = check_headers(connection, method, announced) != TV_OK;
@@ -167,12 +168,10 @@ static enum MHD_Result reply(gw_connection *connection) {
     hold_packets(connection, true);
     enum MHD_Result queued = MHD_queue_response(connection->http, call->status, response);
     MHD_destroy_response(response);
-    int64_t now = g_get_monotonic_time();
     connection->deadline =
-        now / G_TIME_SPAN_MILLISECOND +
+        gw_steady_clock() +
         (connection->client && !connection->client->revoked ? GW_CLIENT_TIME : GW_STRANGER_TIME);
-    gw_count_call(&call->gateway->metrics.routes[connection->route - gw_routes], call->status,
-                  now - connection->began);
+    gw_count_call(call);
     return queued;
 }
 

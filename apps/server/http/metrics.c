@@ -8,10 +8,13 @@
 static const int64_t bucket_bounds[GW_DURATION_BUCKETS - 1] = {250,    1000,    2500,     10000,   25000,
                                                                100000, 1000000, 10000000, 60000000};
 
-void gw_count_call(gw_route_metrics *route, unsigned status, int64_t microseconds) {
+void gw_count_call(gw_call *call) {
+    gw_route_metrics *route = g_steal_pointer(&call->metrics);
+    if (!route) return;
+    int64_t microseconds = g_get_monotonic_time() - call->began;
     size_t bucket = 0;
     while (bucket < TV_COUNT(bucket_bounds) && microseconds > bucket_bounds[bucket]) bucket++;
-    route->by_status[status]++;
+    route->by_status[call->status]++;
     route->by_duration[bucket]++;
     route->microseconds += (uint64_t)microseconds;
 }
@@ -67,7 +70,8 @@ void gw_write_metrics(gw_gateway *gateway, tv_text *text) {
     const gw_metrics *metrics = &gateway->metrics;
     gw_census census = gw_people_census(gateway->people);
     write_counts(text, metrics);
-    write_head(text, "request_duration_seconds", "histogram", "From a call's headers to its reply.");
+    write_head(text, "request_duration_seconds", "histogram",
+               "From a call's headers to its reply, or until a question's places are at hand.");
     for (size_t route = 0; route < GW_ROUTE_ROWS; route++)
         write_durations(text, &metrics->routes[route], label_of(route));
     write_one(text, "connections", metrics->connections, "Open connections.");

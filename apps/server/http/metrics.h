@@ -14,7 +14,5 @@ typedef struct {
     _Atomic int64_t connections, regroupings, regroup_milliseconds, upkeep_failures;
 } gw_metrics;
 
-void gw_count_call(gw_route_metrics *route, unsigned status, int64_t microseconds);
-
 struct gw_gateway;
 void gw_write_metrics(struct gw_gateway *gateway, tv_text *text);

@@ -33,6 +33,8 @@ static tv_status answer(gw_call *call, const query *asked, const gw_shelf *const
     const gw_provider *provider = call->gateway->provider;
     tv_text *reply = &call->reply;
     gw_hits hits = {0};
+    /* Any client can read the metrics, and from here on time and outcome depend on where the asker is. */
+    gw_count_call(call);
     tv_status status = gw_search(&call->scope, shelves, count, asked->position, &question, &hits);
     if (status == TV_REFUSED) call->status = 422;
     TV_TRY(status);
