@@ -21,7 +21,7 @@ static tv_status find_member(const tv_table *sets, const tv_interner *set_ids, c
     for (answer->member = sets->person_trips[answer->set];
          answer->member < sets->person_trips[answer->set + 1]; answer->member++) {
         tv_span id = sets->trip_id[answer->member];
-        if (id.size == member.size && memcmp(id.bytes, member.bytes, id.size) == 0) return TV_OK;
+        if (tv_spans_equal(id, member)) return TV_OK;
     }
     return tv_bad_cell(set_ids->scope->ctx, rows, row, MEMBER,
                        "a member of that set; give the answers that were written with the release");

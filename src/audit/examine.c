@@ -66,11 +66,8 @@ static tv_status read_other(tv_scope *scope, const tv_examination *exam, const c
     tv_read_settings like_input = *exam->read, plain = {.tz = like_input.tz, .zone = like_input.zone};
     like_input.format = like_input.query = NULL;
     if (like_input.columns || like_input.time_format || like_input.encoding || like_input.crs) {
-        tv_context *trial;
         tv_scope *owner;
-        TV_ALLOC(scope, trial, 1);
-        TV_TRY(tv_scope_within(scope, &owner));
-        *trial = tv_context_branch(scope->ctx), owner->ctx = trial;
+        TV_TRY(tv_scope_on_trial(scope, &owner));
         if (tv_read_table(owner, &like_input, &(tv_paths){&path, 1}, table, NULL) == TV_OK) return TV_OK;
         like_input = plain;
     }

@@ -126,10 +126,6 @@ static tv_status note_journeys(tv_evidence *evidence, const linking *work) {
     return tv_note_finding(evidence, tv_rare_finding(TV_FOUND_JOURNEYS, found, people.count, control));
 }
 
-static bool same_id(tv_span a, tv_span b) {
-    return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
-}
-
 static tv_status note_records(tv_evidence *evidence, const linking *work, const tv_mask_promise *mask) {
     const tv_table *input = &work->input->table, *release = &work->release->table;
     tv_share found = {.sampled = work->whole_sampled}, close = found, kept = found, control = {0};
@@ -142,8 +138,8 @@ static tv_status note_records(tv_evidence *evidence, const linking *work, const 
         tv_share_count(&found, linked);
         if (mask) tv_share_count(&close, linked && probe->best < mask->scale);
         if (linked && !input->people_unknown && !release->people_unknown)
-            tv_share_count(&kept,
-                           same_id(input->person_id[probe->closest], release->person_id[work->records[i]]));
+            tv_share_count(&kept, tv_spans_equal(input->person_id[probe->closest],
+                                                 release->person_id[work->records[i]]));
     }
     TV_TRY(tv_note_finding(evidence, tv_loose_finding(TV_FOUND_RECORDS, found, control)));
     TV_TRY(tv_note_finding(

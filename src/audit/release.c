@@ -57,7 +57,7 @@ static tv_status hold_against_table(tv_context *ctx, file *copy, const file *tab
     if (strncmp(copy->name, table->name, stem) != 0 || strcmp(table->name + stem, ".csv") != 0) return TV_OK;
     if (table->contents != TV_HOLDS_FLOWS) return tv_is_twin(ctx, copy->path, table->path, &copy->is_twin);
     bool has_points;
-    TV_TRY(tv_holds_points(ctx, copy->path, &has_points));
+    TV_TRY(tv_file_has_points(ctx, copy->path, &has_points));
     if (!has_points && g_str_has_suffix(copy->name, ".parquet")) copy->contents = TV_HOLDS_FLOWS;
     return TV_OK;
 }
@@ -76,7 +76,7 @@ static tv_status list_folder(tv_examination *exam, const char *path, GDir *folde
         const char *whole = tv_format(scope, "%s/%s", path, name);
         if (!whole) return TV_FAILED;
         bool is_table = true;
-        if (strcmp(name, "zones.geojson") == 0) TV_TRY(tv_holds_points(scope->ctx, whole, &is_table));
+        if (strcmp(name, "zones.geojson") == 0) TV_TRY(tv_file_has_points(scope->ctx, whole, &is_table));
         if (strcmp(name, "receipt.json") == 0)
             TV_TRY(load_receipt(exam, whole));
         else if (is_no_table(name))

@@ -24,8 +24,7 @@ static tv_status add_row(tv_context *ctx, const tv_records *rows, size_t row, tv
     if (!routes->typical_day && !tv_parse_instant(text, NULL, time))
         return tv_bad_cell(ctx, rows, row, TIME, "a time");
     TV_TRY(tv_position_in(ctx, rows, row, LAT, &table->position[table->point_count]));
-    bool goes_on =
-        table->person_count && name.size == route->size && memcmp(name.bytes, route->bytes, name.size) == 0;
+    bool goes_on = table->person_count && tv_spans_equal(name, *route);
     if (goes_on && routes->typical_day && *time < time[-1]) *time += TV_DAY;
     if (!goes_on || *time <= time[-1]) {
         TV_TRY(tv_number_at(ctx, rows, row, COUNT, &routes->counts[table->person_count]));

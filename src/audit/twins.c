@@ -8,11 +8,8 @@ typedef struct {
 } reading;
 
 static tv_status try_reading(tv_scope *scope, const char *path, reading *found) {
-    tv_context *trial;
     tv_scope *owner;
-    TV_ALLOC(scope, trial, 1);
-    TV_TRY(tv_scope_within(scope, &owner));
-    *trial = tv_context_branch(scope->ctx), owner->ctx = trial;
+    TV_TRY(tv_scope_on_trial(scope, &owner));
     *found = (reading){0};
     if (tv_read_part(owner, &(tv_read_settings){0}, &(tv_paths){&path, 1}, &found->table, &found->rows) !=
         TV_OK)
@@ -23,9 +20,7 @@ static tv_status try_reading(tv_scope *scope, const char *path, reading *found) 
 static bool same_groups(const size_t *a, const tv_span *a_ids, const size_t *b, const tv_span *b_ids,
                         size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (a[i] != b[i] || a_ids[i].size != b_ids[i].size ||
-            (a_ids[i].size && memcmp(a_ids[i].bytes, b_ids[i].bytes, a_ids[i].size) != 0))
-            return false;
+        if (a[i] != b[i] || !tv_spans_equal(a_ids[i], b_ids[i])) return false;
     return true;
 }
 
@@ -50,7 +45,7 @@ tv_status tv_is_twin(tv_context *ctx, const char *path, const char *table_path, 
     return TV_OK;
 }
 
-tv_status tv_holds_points(tv_context *ctx, const char *path, bool *holds) {
+tv_status tv_file_has_points(tv_context *ctx, const char *path, bool *holds) {
     TV_SCOPE(scope, ctx);
     reading found;
     TV_TRY(try_reading(scope, path, &found));

@@ -7,4 +7,4 @@
 tv_status tv_is_twin(tv_context *ctx, const char *path, const char *table_path, bool *is_twin);
 
 /* Whether any position with a time can be read from the file. */
-tv_status tv_holds_points(tv_context *ctx, const char *path, bool *holds);
+tv_status tv_file_has_points(tv_context *ctx, const char *path, bool *holds);

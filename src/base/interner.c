@@ -16,7 +16,7 @@ static tv_slot *slot_for(const tv_interner *interner, const void *key, size_t si
         if (!slot->number_after) return slot;
         if (slot->hash != hash) continue;
         tv_span held = tv_interner_key(interner, slot->number_after - 1);
-        if (held.size == size && (!size || memcmp(held.bytes, key, size) == 0)) return slot;
+        if (tv_spans_equal(held, (tv_span){key, size})) return slot;
     }
 }
 

@@ -110,6 +110,15 @@ tv_status tv_scope_within(tv_scope *outer, tv_scope **inner) {
     return tv_defer(outer, release_inner, *inner);
 }
 
+tv_status tv_scope_on_trial(tv_scope *outer, tv_scope **inner) {
+    tv_context *trial;
+    TV_ALLOC(outer, trial, 1);
+    TV_TRY(tv_scope_within(outer, inner));
+    *trial = tv_context_branch(outer->ctx);
+    (*inner)->ctx = trial;
+    return TV_OK;
+}
+
 static void close_descriptor(void *descriptor) {
     close((int)(intptr_t)descriptor);
 }

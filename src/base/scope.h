@@ -23,6 +23,8 @@ void tv_scope_release(tv_scope *scope);
 
 /* A scope that ends with `outer`, and may be released before. */
 tv_status tv_scope_within(tv_scope *outer, tv_scope **inner);
+/* The same with a context of its own, for work whose failure is no error. */
+tv_status tv_scope_on_trial(tv_scope *outer, tv_scope **inner);
 
 /* These give NULL, with the error recorded, when memory runs out. */
 void *tv_alloc(tv_scope *scope, size_t count, size_t size); /* zeroed */

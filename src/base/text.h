@@ -13,6 +13,9 @@ typedef struct {
 static inline tv_span tv_span_of(const char *text) {
     return (tv_span){text, strlen(text)};
 }
+static inline bool tv_spans_equal(tv_span a, tv_span b) {
+    return a.size == b.size && (!a.size || memcmp(a.bytes, b.bytes, a.size) == 0);
+}
 
 /* Appending never fails at once: a lack of memory is remembered, and tv_text_status() reports it. */
 typedef struct {

@@ -24,9 +24,6 @@ static inline tv_span tv_trimmed(tv_span text) {
     return text;
 }
 
-static inline bool tv_spans_equal(tv_span a, tv_span b) {
-    return a.size == b.size && (!a.size || memcmp(a.bytes, b.bytes, a.size) == 0);
-}
 static inline bool tv_starts_with(tv_span text, const char *start) {
     return text.size >= strlen(start) && memcmp(text.bytes, start, strlen(start)) == 0;
 }

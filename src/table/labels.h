@@ -19,7 +19,7 @@ tv_status tv_label_of(tv_interner *long_ids, tv_span id, tv_label *label);
 static inline tv_status tv_next_label(tv_interner *long_ids, tv_span id, tv_label *label) {
     if (*label & TV_LONG_LABEL) {
         tv_span known = tv_interner_key(long_ids, (uint32_t)*label);
-        if (known.size == id.size && memcmp(known.bytes, id.bytes, id.size) == 0) return TV_OK;
+        if (tv_spans_equal(known, id)) return TV_OK;
     }
     return tv_label_of(long_ids, id, label);
 }

@@ -25,8 +25,7 @@ static guint hash_key(const void *key) {
 }
 
 static gboolean is_same_key(const void *first, const void *second) {
-    const tv_span *a = first, *b = second;
-    return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
+    return tv_spans_equal(*(const tv_span *)first, *(const tv_span *)second);
 }
 
 static void clear_lot(void *data) {

@@ -1,6 +1,7 @@
 #include "mech/partners/person.h"
 
 #include "base/calendar.h"
+#include "geo/nearby.h"
 #include "noise/sample.h"
 
 enum {
@@ -20,16 +21,9 @@ static tv_position with_noise(tv_position position, tv_entropy *entropy) {
     return tv_unproject(&plane, (tv_xy){east, (double)tv_discrete_laplace(entropy, NOISE_METRES)});
 }
 
-/* Bounds with no trigonometry settle most cases. */
-static bool is_within(tv_position a, tv_position b, double metres) {
-    double north = fabs((double)b.lat - a.lat) * TV_METRES_PER_E7,
-           east = fabs((double)b.lon - a.lon) * TV_METRES_PER_E7;
-    return north * north + east * east < metres * metres || (north <= metres && tv_distance(a, b) <= metres);
-}
-
 static bool can_reach(const tv_presence *from, int64_t time, tv_position position) {
     double seconds = (double)(time - from->time) / TV_SECOND;
-    return is_within(tv_quad_centre(from->cell), position,
+    return tv_within(tv_quad_centre(from->cell), position,
                      REACH_SLACK_METRES + FASTEST_METRES_A_SECOND * seconds);
 }
 
@@ -52,7 +46,7 @@ static void grow_older(tv_person *person, int64_t now, int64_t elapsed) {
 static tv_haunt *haunt_at(tv_person *person, tv_position position) {
     tv_haunt *least = person->haunts;
     for (tv_haunt *haunt = person->haunts; haunt < person->haunts + person->presence.haunt_count; haunt++) {
-        if (is_within(haunt->position, position, HAUNT_METRES)) return haunt;
+        if (tv_within(haunt->position, position, HAUNT_METRES)) return haunt;
         if (haunt->hours < least->hours) least = haunt;
     }
     if (person->presence.haunt_count < TV_MOST_HAUNTS)
@@ -66,7 +60,7 @@ static void spend_time(tv_person *person, int64_t now, int64_t elapsed, tv_posit
     float hours = (float)elapsed / TV_HOUR;
     bool watched = elapsed > 0 && elapsed <= longest_gap;
     if (watched) person->hours_watched += hours;
-    if (!watched || !is_within(here->position, noisy, HAUNT_METRES)) {
+    if (!watched || !tv_within(here->position, noisy, HAUNT_METRES)) {
         *here = (tv_haunt){noisy};
         return;
     }
