@@ -209,6 +209,22 @@ def test_a_respelled_friend_of_an_earlier_run_counts(mask, ids, listed):
     assert mask([(later, HOME)], friends=[listed.split()]).shared.all()
 
 
+@pytest.mark.parametrize(
+    "spellings", [("7", "7.0", "007", " 7"), ("7.0", "7"), ("00007", "7", "7.0"), ("AB1", "ab1", "Ab1")]
+)
+def test_a_respelled_person_gets_no_second_look(mask, spellings):
+    runs = [mask([(who, HOME), ("far", moved(HOME, 9000, 0))]).sort_values("lon") for who in spellings]
+    assert len({(rows.out_user.iloc[0], rows.output.iloc[0]) for rows in runs}) == 1
+    assert "2 were remembered" in mask.said
+
+
+def test_people_who_come_together_are_not_taken_for_each_other(mask):
+    (first,) = mask([("7", HOME)]).out_user
+    both = mask([("7", HOME), ("007", HOME)]).set_index("user").out_user
+    assert both["7"] == first != both["007"]
+    assert mask([("007", HOME)]).out_user[0] == both["007"]
+
+
 @pytest.mark.parametrize(("pair", "cause"), [("u07,u8", "names nobody"), ("7,8", "several people")])
 def test_friends_who_cannot_be_matched_are_refused_before_any_draw(mask, trajveil, pair, cause):
     visits = [(who, HOME) for who in ["07", "007", "8"]]

@@ -1,8 +1,7 @@
 #include "mech/mask/friends.h"
 
-#include <glib.h>
-
 #include "base/sort.h"
+#include "mech/mask/spelling.h"
 
 enum { LONGEST_ID_SHOWN = 60 };
 
@@ -15,55 +14,14 @@ typedef struct {
     tv_text plain, styled;
 } directory;
 
-/* Undoes what a spreadsheet or a data frame does to an id: spaces, capitals, and 007 or 7.0 for 7. */
-static tv_status spell_plainly(tv_span id, tv_text *plain) {
-    const char *begin = id.bytes, *end = begin + id.size;
-    while (begin < end && g_ascii_isspace(*begin)) begin++;
-    while (begin < end && g_ascii_isspace(end[-1])) end--;
-    const char *point = begin, *zeros = end;
-    while (point < end && g_ascii_isdigit(*point)) point++;
-    while (zeros > point && zeros[-1] == '0') zeros--;
-    if (point == end || (*point == '.' && zeros == point + 1))
-        for (end = point; end - begin > 1 && *begin == '0';) begin++;
-    plain->size = 0;
-    tv_text_append(plain, begin, (size_t)(end - begin));
-    for (size_t i = 0; i < plain->size; i++) plain->bytes[i] = g_ascii_tolower(plain->bytes[i]);
-    return tv_text_status(plain);
-}
-
 static tv_status list_spellings(directory *known) {
     TV_ALLOC(known->spellings.scope, known->person, known->people->present);
     for (uint32_t person = 0; person < known->people->present; person++) {
         uint32_t number;
         size_t before = known->spellings.count;
-        TV_TRY(spell_plainly(known->visits->person_id[known->people->in_table[person]], &known->plain));
+        TV_TRY(tv_spell_plainly(known->visits->person_id[known->people->in_table[person]], &known->plain));
         TV_TRY(tv_intern(&known->spellings, known->plain.bytes, known->plain.size, &number));
         known->person[number] = number == before ? person : TV_NONE;
-    }
-    return TV_OK;
-}
-
-enum { AS_IT_IS, AS_DECIMAL, PADDED, IN_CAPITALS, AS_NAME, STYLES };
-
-/* `usual` is an id of the input, to whose length a number is padded. */
-static tv_status spell_in(int style, tv_span plain, tv_span usual, tv_text *styled) {
-    styled->size = 0;
-    bool is_padded = style == PADDED && plain.size && g_ascii_isdigit(plain.bytes[0]);
-    while (is_padded && !styled->failed && styled->size + plain.size < usual.size) tv_text_put(styled, "0");
-    tv_text_append(styled, plain.bytes, plain.size);
-    if (style == AS_DECIMAL) tv_text_put(styled, ".0");
-    size_t capitals = style == IN_CAPITALS ? styled->size : style == AS_NAME && styled->size;
-    for (size_t i = 0; i < capitals; i++) styled->bytes[i] = g_ascii_toupper(styled->bytes[i]);
-    return tv_text_status(styled);
-}
-
-/* Of someone from an earlier run only a hash of the id is known, so the common spellings are tried. */
-static tv_status find_absent(directory *known, tv_span plain, uint32_t *person) {
-    const tv_people *people = known->people;
-    for (int style = 0; style < STYLES && *person == TV_NONE && people->numbers.count > people->present;
-         style++) {
-        TV_TRY(spell_in(style, plain, known->visits->person_id[0], &known->styled));
-        *person = tv_person_with_id(people, (tv_span){known->styled.bytes, known->styled.size});
     }
     return TV_OK;
 }
@@ -72,20 +30,26 @@ static int shown(tv_span id) {
     return (int)TV_MIN(id.size, (size_t)LONGEST_ID_SHOWN);
 }
 
+static bool is_spelled_so(const directory *known, uint32_t person, tv_span id) {
+    return person < known->people->present &&
+           tv_spans_equal(id, known->visits->person_id[known->people->in_table[person]]);
+}
+
 /* A stranger taken for a friend costs some noise, but a friend who is missed can be averaged with the rest.
  */
 static tv_status find_person(directory *known, tv_span id, uint32_t *person, tv_friend_counts *counts) {
-    *person = tv_person_with_id(known->people, id);
+    const tv_people *people = known->people;
+    *person = tv_person_with_id(people, id);
     if (*person != TV_NONE) return TV_OK;
     if (!known->person) TV_TRY(list_spellings(known));
-    TV_TRY(spell_plainly(id, &known->plain));
+    TV_TRY(tv_spell_plainly(id, &known->plain));
     tv_span plain = {known->plain.bytes, known->plain.size};
     uint32_t spelling = tv_interner_find(&known->spellings, plain.bytes, plain.size);
-    if (spelling == TV_NONE)
-        TV_TRY(find_absent(known, plain, person));
-    else
+    if (spelling != TV_NONE)
         *person = known->person[spelling];
-    counts->respelled += *person != TV_NONE;
+    else if (people->numbers.count > people->present)
+        TV_TRY(tv_find_any_spelling(people, &people->numbers, plain, &known->styled, person));
+    counts->respelled += *person != TV_NONE && !is_spelled_so(known, *person, id);
     if (spelling == TV_NONE || *person != TV_NONE) return TV_OK;
     return tv_fail(
         known->plain.scope->ctx, TV_FAILED,

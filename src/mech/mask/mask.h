@@ -46,6 +46,7 @@ typedef struct {
     uint32_t *visit, *person; /* for each row: which of the true visits it is, and whose */
     bool *shared;
     size_t shared_places, remembered_places;
+    size_t respelled_people;
     size_t wider_places; /* remembered with more noise than this run asks for */
     tv_friend_counts friends;
 } tv_mask_secrets;
