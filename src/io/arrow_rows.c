@@ -144,7 +144,8 @@ static bool take_point(chunk *rows, column points, size_t i) {
     if (tv_arrow_point(points.field, points.array, row, &rows->x[i], &rows->y[i])) return true;
     tv_geometry shape;
     tv_span text = tv_arrow_text(points.field, points.array, row, &rows->rooms[TV_ROLE_GEOMETRY]);
-    return tv_geometry_open(text, &shape) && !shape.is_line && (!shape.srid || shape.srid == 4326) &&
+    return tv_geometry_open(text, &shape) && !shape.is_line &&
+           (!shape.srid || tv_srid_is_wgs_84(shape.srid)) &&
            tv_geometry_next(&shape, &rows->x[i], &rows->y[i]) &&
            !tv_geometry_next(&shape, &(double){0}, &(double){0}) && !shape.damaged;
 }

@@ -58,3 +58,7 @@ const char *tv_role_name(tv_role role);
 /* Whether `name` is among `words`, which are in lower case with a space after each. Letter case, punctuation
  * and a unit in brackets do not count. One * in a word stands for any letters. */
 bool tv_name_is_among(tv_span name, const char *words);
+/* As the first cell of a spreadsheet's row of sums does. */
+static inline bool tv_labels_a_total(tv_span cell) {
+    return tv_name_is_among(cell, "total totals grandtotal sum summe ");
+}

@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <proj.h>
+#include <stdlib.h>
 
 #include "io/library.h"
+#include "io/words.h"
 
 #define FUNCTIONS(X)                                                                                         \
     X(proj_context_create)                                                                                   \
@@ -61,6 +63,13 @@ tv_status tv_crs_open(tv_scope *scope, const char *file, const char *name, tv_cr
                        "--crs: '%.80s' is not a coordinate system that PROJ knows, such as EPSG:25832", name);
     *opened = crs;
     return TV_OK;
+}
+
+bool tv_code_is_wgs_84(const char *code) {
+    static const char EPSG[] = "EPSG:";
+    return tv_starts_with(tv_span_of(code), EPSG)
+               ? tv_srid_is_wgs_84(strtoul(code + strlen(EPSG), NULL, 10))
+               : tv_word_index(tv_span_of(code), "ogc:crs84 ogc:crs84h ") >= 0;
 }
 
 bool tv_crs_is_projected(const tv_crs *crs) {

@@ -3,6 +3,13 @@
 
 #include "base/scope.h"
 
+/* Also true of the datums of North America, Europe and Australia that lie within 2 m of it. */
+static inline bool tv_srid_is_wgs_84(unsigned long srid) {
+    return srid == 4326 || srid == 4979 || srid == 4269 || srid == 4258 || srid == 4283;
+}
+/* The same for a code such as "EPSG:4326". */
+bool tv_code_is_wgs_84(const char *code);
+
 typedef struct tv_crs tv_crs; /* for one thread at a time */
 
 /* `name` is anything that PROJ takes, such as "EPSG:25832". `file` is the one that declares it, or NULL for

@@ -63,10 +63,6 @@ static bool is_remark(const tv_csv_record *record) {
             memmem(first.bytes, first.size, " row", 4));
 }
 
-static bool is_total(const tv_csv_record *record) {
-    return tv_name_is_among(record->fields.items[0], "total totals grandtotal sum summe ");
-}
-
 static bool is_heading(const tv_csv_parser *parser, tv_role role) {
     int at = parser->layout->columns.at[role];
     return at == TV_NO_COLUMN || (size_t)at >= parser->record.fields.count ||
@@ -108,7 +104,7 @@ static tv_status is_no_row(tv_csv_parser *parser, size_t line, bool *ignored) {
     const tv_csv_layout *layout = parser->layout;
     tv_csv_record *record = &parser->record;
     bool has_time = !is_heading(parser, TV_ROLE_TIME);
-    *ignored = tv_record_is_empty(record) || (!has_time && is_total(record)) ||
+    *ignored = tv_record_is_empty(record) || (!has_time && tv_labels_a_total(record->fields.items[0])) ||
                (record->fields.count != layout->usual_width && is_remark(record));
     if (*ignored || has_time || !is_heading(parser, TV_ROLE_LAT)) return TV_OK;
     if (tv_starts_with(record->fields.items[0], "\xef\xbb\xbf"))

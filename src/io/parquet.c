@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "io/arrow.h"
 #include "io/arrow_rows.h"
+#include "io/crs.h"
 #include "io/duckdb.h"
 #include "io/text_row.h"
 #include "io/words.h"
@@ -32,7 +33,7 @@ static tv_status hold_in_memory(tv_scope *scope, tv_stream *stream, int *descrip
 
 /* Runs of equal values take next to no room, so a small file can claim any number of rows. `geo` becomes
  * GeoParquet's metadata, or NULL. */
-static tv_status survey(tv_duckdb *db, tv_stream *stream, const char **geo) {
+static tv_status survey(tv_duckdb *db, tv_stream *stream, json_t **geo) {
     struct ArrowArrayStream *rows;
     tv_records facts;
     TV_TRY(tv_duckdb_query(
@@ -42,12 +43,13 @@ static tv_status survey(tv_duckdb *db, tv_stream *stream, const char **geo) {
         "(SELECT first(value) FROM parquet_kv_metadata('%s') WHERE key = 'geo') FROM parquet_metadata('%s')",
         db->path, db->path));
     TV_TRY(tv_read_arrow_records(db->scope, stream->name, rows, &facts));
-    *geo = facts.cells.items[1].size ? facts.cells.items[1].bytes : NULL;
+    *geo = json_loadb(facts.cells.items[1].bytes, facts.cells.items[1].size, 0, NULL);
+    if (*geo) TV_TRY(tv_json_own(db->scope, *geo));
     stream->expansion->packed += stream->file_size;
     return tv_count_unpacked(stream, strtoull(facts.cells.items[0].bytes, NULL, 10));
 }
 
-static tv_status open_parquet(tv_scope *scope, tv_stream *stream, tv_duckdb *db, const char **geo) {
+static tv_status open_parquet(tv_scope *scope, tv_stream *stream, tv_duckdb *db, json_t **geo) {
     int descriptor = stream->descriptor;
     const char *trouble = tv_format(scope, "%s: it is cut short or damaged, or not Parquet", stream->name);
     if (!trouble) return TV_FAILED;
@@ -58,43 +60,48 @@ static tv_status open_parquet(tv_scope *scope, tv_stream *stream, tv_duckdb *db,
 
 /* ---- GeoParquet's metadata ---- */
 
+static tv_span primary_column(const json_t *geo) {
+    const char *name = json_string_value(json_object_get(geo, "primary_column"));
+    return tv_span_of(name ? name : "");
+}
+
+static const json_t *crs_of_column(const json_t *geo, tv_span name) {
+    return json_object_get(json_object_getn(json_object_get(geo, "columns"), name.bytes, name.size), "crs");
+}
+
 /* Only a code is taken from the file: PROJ would follow the paths that a full definition may hold. */
-static tv_status take_crs(tv_scope *scope, const json_t *crs, tv_source *source) {
+static tv_status take_crs(tv_scope *scope, const char *file, const json_t *crs, const char **declared) {
     const json_t *id = json_object_get(crs, "id"), *code = json_object_get(id, "code");
     const char *authority = json_string_value(json_object_get(id, "authority")),
                *name = json_string_value(crs);
-    if (!crs || json_is_null(crs) || source->settings->crs) return TV_OK;
+    if (!crs || json_is_null(crs)) return TV_OK;
     if (authority)
         name = json_is_string(code)
                    ? tv_format(scope, "%s:%s", authority, json_string_value(code))
                    : tv_format(scope, "%s:%lld", authority, (long long)json_integer_value(code));
+    else if (name)
+        name = tv_format(scope, "%s", name);
     if (!name || !strchr(name, ':') || name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:")])
         return tv_fail(scope->ctx, TV_FAILED, "%s: its coordinate system has no code; name it with --crs",
-                       source->name);
-    if (tv_word_index(tv_span_of(name), "ogc:crs84 ogc:crs84h epsg:4326 epsg:4979 ") < 0) source->crs = name;
+                       file);
+    if (!tv_code_is_wgs_84(name)) *declared = name;
     return TV_OK;
 }
 
-static tv_status use_geo_metadata(tv_scope *scope, const char *text, const tv_arrow_table *table,
+static tv_status use_geo_metadata(tv_scope *scope, const json_t *geo, const tv_arrow_table *table,
                                   tv_columns *columns, tv_source *source) {
-    json_t *geo = text ? json_loads(text, 0, NULL) : NULL;
-    if (!geo) return TV_OK;
-    TV_TRY(tv_json_own(scope, geo));
-    const char *primary = json_string_value(json_object_get(geo, "primary_column")),
-               *chosen = source->settings->columns;
+    tv_span primary = primary_column(geo);
+    const char *chosen = source->settings->columns;
     bool has_degrees = tv_has_role(columns, TV_ROLE_LAT) && tv_has_role(columns, TV_ROLE_LON);
     bool is_settled = has_degrees || (chosen && strstr(chosen, "geometry="));
-    for (size_t i = 0; primary && !is_settled && i < table->count; i++)
-        if (tv_spans_equal(table->names[i], tv_span_of(primary))) {
+    for (size_t i = 0; primary.size && !is_settled && i < table->count; i++)
+        if (tv_spans_equal(table->names[i], primary)) {
             columns->at[TV_ROLE_GEOMETRY] = (int)i;
             columns->rival[TV_ROLE_GEOMETRY] = TV_NO_COLUMN;
         }
-    if (!tv_has_role(columns, TV_ROLE_GEOMETRY)) return TV_OK;
-    tv_span name = table->names[columns->at[TV_ROLE_GEOMETRY]];
-    return take_crs(
-        scope,
-        json_object_get(json_object_getn(json_object_get(geo, "columns"), name.bytes, name.size), "crs"),
-        source);
+    if (!tv_has_role(columns, TV_ROLE_GEOMETRY) || source->settings->crs) return TV_OK;
+    const json_t *crs = crs_of_column(geo, table->names[columns->at[TV_ROLE_GEOMETRY]]);
+    return take_crs(scope, source->name, crs, &source->crs);
 }
 
 /* ---- Rows ---- */
@@ -203,7 +210,7 @@ tv_status tv_read_parquet(const tv_source *given, tv_stream *stream) {
     void *borrowed;
     TV_TRY(tv_source_borrow(scope, &source, start_reading, &borrowed));
     tv_duckdb *db = borrowed;
-    const char *geo;
+    json_t *geo;
     tv_arrow_table table = {.name = source.name};
     tv_columns columns;
     TV_TRY(open_parquet(scope, stream, db, &geo));
@@ -223,24 +230,19 @@ tv_status tv_read_parquet(const tv_source *given, tv_stream *stream) {
 }
 
 /* Where the system has no code, the list is left to be in degrees or to follow --crs. */
-static tv_status describe_geometry(tv_scope *scope, const char *text, tv_records *records) {
-    json_t *geo = text ? json_loads(text, 0, NULL) : NULL;
-    if (!geo) return TV_OK;
-    TV_TRY(tv_json_own(scope, geo));
-    const char *primary = json_string_value(json_object_get(geo, "primary_column"));
-    if (!primary) return TV_OK;
-    const json_t *crs = json_object_get(json_object_get(json_object_get(geo, "columns"), primary), "crs");
-    tv_source source = {.settings = &(tv_read_settings){0}, .name = records->source};
-    if (json_is_string(crs) || json_object_get(crs, "id")) TV_TRY(take_crs(scope, crs, &source));
-    records->shape_column = tv_span_of(primary);
-    records->crs = source.crs;
-    return TV_OK;
+static tv_status describe_geometry(tv_scope *scope, const json_t *geo, tv_records *records) {
+    tv_span primary = primary_column(geo);
+    const json_t *crs = crs_of_column(geo, primary);
+    records->shape_column = (tv_span){tv_copy_text(scope, primary.bytes, primary.size), primary.size};
+    if (!records->shape_column.bytes) return TV_FAILED;
+    bool has_code = json_is_string(crs) || json_object_get(crs, "id");
+    return has_code ? take_crs(scope, records->source, crs, &records->crs) : TV_OK;
 }
 
 tv_status tv_read_parquet_records(tv_scope *scope, tv_stream *stream, tv_records *records) {
     TV_SCOPE(scratch, scope->ctx);
     tv_duckdb *db;
-    const char *geo;
+    json_t *geo;
     struct ArrowArrayStream *rows;
     TV_TRY(tv_duckdb_open(scratch, &db));
     TV_TRY(open_parquet(scratch, stream, db, &geo));

@@ -2,10 +2,6 @@
 
 #include "io/coordinate.h"
 #include "io/crs.h"
-#include "io/words.h"
-
-/* WGS 84, and the datums of North America, Europe and Australia that lie within 2 m of it. */
-#define AS_GOOD_AS_WGS_84 "ogc:crs84 ogc:crs84h epsg:4326 epsg:4979 epsg:4269 epsg:4258 epsg:4283 "
 
 typedef struct {
     tv_scope *scope;
@@ -60,8 +56,7 @@ static tv_status to_degrees(const locating *work, const char *points_crs) {
     const char *declared = work->records->crs;
     if (!declared && work->srid && !(declared = tv_format(scratch, "EPSG:%u", work->srid))) return TV_FAILED;
     bool seem_degrees = could_be_degrees(work->vertices);
-    if (declared ? tv_word_index(tv_span_of(declared), AS_GOOD_AS_WGS_84) >= 0 : seem_degrees || !points_crs)
-        return TV_OK;
+    if (declared ? tv_code_is_wgs_84(declared) : seem_degrees || !points_crs) return TV_OK;
     tv_crs *crs;
     TV_TRY(tv_crs_open(scratch, declared ? work->records->source : NULL, declared ? declared : points_crs,
                        &crs));

@@ -55,9 +55,22 @@ static tv_status find_shapes(tv_scope *scope, const tv_read_settings *settings, 
     return tv_shapes_of_records(scope, records, &columns, settings->crs, shapes);
 }
 
+/* A filling station may be called Total too, but its position is not the sum of the others. */
+static bool ends_with_sums(const tv_records *records, const tv_shapes *shapes) {
+    static const double rounding = 0.01;
+    size_t rows = records->lines.count, others = shapes->vertices.count - 1;
+    if (!rows || !records->column_count || !tv_labels_a_total(tv_record_cell(records, rows - 1, 0)) ||
+        tv_shape_begin(shapes, rows - 1) != others || others < 2)
+        return false;
+    tv_vertex rest = shapes->vertices.items[others];
+    for (const tv_vertex *vertex = shapes->vertices.items; others--; vertex++)
+        if (!isnan(vertex->x)) rest.x -= vertex->x, rest.y -= vertex->y;
+    return fabs(rest.x) < rounding && fabs(rest.y) < rounding;
+}
+
 static tv_status judge_places(tv_context *ctx, const tv_read_settings *settings, const tv_records *records,
                               const size_t *counts, size_t first_bad) {
-    size_t bad = counts[BAD], rows = records->lines.count - counts[NO_PLACE];
+    size_t bad = counts[BAD], rows = counts[FOUND] + counts[ABSENT] + bad;
     if (bad && (settings->strict || bad * 100 > rows))
         return tv_fail(ctx, TV_FAILED,
                        "%s, line %zu: the position is not a point in degrees (%zu of %zu rows are so). If it "
@@ -96,7 +109,7 @@ tv_status tv_places_of_records(tv_scope *scope, const tv_read_settings *settings
     size_t counts[NO_PLACE + 1] = {0}, first_bad = 0;
     *places = (tv_places){0};
     TV_ALLOC(scope, places->items, records->lines.count);
-    for (size_t row = 0; row < records->lines.count; row++) {
+    for (size_t row = 0, rows = records->lines.count - ends_with_sums(records, &shapes); row < rows; row++) {
         tv_place place = {.id = tv_record_cell(records, row, id), .name = tv_record_cell(records, row, name)};
         finding result = find_position(&shapes, row, records->places_are_points, &place.position);
         if (!counts[result]++ && result == BAD) first_bad = records->lines.items[row];

@@ -6,7 +6,7 @@
 #include "io/coordinate.h"
 #include "io/words.h"
 
-enum { WGS_84 = 4326, LONGEST_JOINED_TIME = 96 };
+enum { LONGEST_JOINED_TIME = 96 };
 
 static void put_column(tv_text *text, const tv_span *names, int column) {
     if (names && names[column].size)
@@ -178,7 +178,7 @@ static bool open_geometry(const reading *in, tv_geometry *geometry) {
         tv_sink_reject(in->sink, in->row.line,
                        "'%.*s' is not a point or a line in WKT or WKB, nor a list of [lon,lat] pairs",
                        TV_SHOWN(text));
-    else if (geometry->srid && geometry->srid != WGS_84 && !in->sink->crs)
+    else if (geometry->srid && !tv_srid_is_wgs_84(geometry->srid) && !in->sink->crs)
         tv_sink_reject(in->sink, in->row.line, "the geometry is not in WGS 84; add --crs EPSG:%u",
                        geometry->srid);
     else if (geometry->is_line && !in->sink->source->settings->step)

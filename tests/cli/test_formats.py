@@ -266,6 +266,20 @@ def test_places(tool, tmp_path, sample):
     ]
 
 
+@pytest.mark.parametrize(
+    ("others", "last", "count"),
+    [
+        ("5.6,-0.2 5.7,-0.1", "11.3,-0.3", 2),
+        ("52.5,13.4 52.6,13.5", "105.1,26.9", 2),
+        ("5.6,-0.2 5.7,-0.1", "5.65,-0.15", 3),
+    ],
+)
+def test_a_row_of_sums_is_no_place_but_a_place_may_be_called_total(tool, tmp_path, others, last, count):
+    rows = "".join(f"Shop,{position}\n" for position in others.split())
+    (tmp_path / "places.csv").write_text(f"name,lat,lon\n{rows}Total,{last}\n")
+    assert len(run(tool("list_places"), tmp_path / "places.csv").splitlines()) == count
+
+
 # ---- Limits ----
 
 LAUGHS = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(12))

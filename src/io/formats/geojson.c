@@ -1,5 +1,6 @@
 /* GeoJSON (RFC 7946 and 8142), and OGC Moving Features JSON, which builds on it. */
 #include "io/coordinate.h"
+#include "io/crs.h"
 #include "io/formats/dialect.h"
 #include "io/words.h"
 
@@ -25,9 +26,11 @@ tv_status tv_declared_crs(tv_scope *scope, const tv_item *item, const char **cod
             number = tv_span_after(name, name.size);
     while (number.size < name.size && tv_is_digit(number.bytes[-1])) number.bytes--, number.size++;
     *code = NULL;
-    if (!memmem(name.bytes, name.size, "EPSG", 4) || tv_word_index(number, "4326 4979 ") >= 0) return TV_OK;
+    if (!memmem(name.bytes, name.size, "EPSG", 4)) return TV_OK;
     *code = tv_format(scope, "EPSG:%.*s", TV_SHOWN(number));
-    return *code ? TV_OK : TV_FAILED;
+    if (!*code) return TV_FAILED;
+    if (tv_code_is_wgs_84(*code)) *code = NULL;
+    return TV_OK;
 }
 
 static tv_status begin(tv_json_reading *in, const tv_source *given, const tv_item *item) {
