@@ -117,10 +117,10 @@ static void tell_operator(tv_context *ctx, const tv_visits *visits, const tv_mas
         tv_notice(ctx, "%zu of %zu people have no stay, and are left out.",
                   visits->person_count - masked->person_count, visits->person_count);
     if (secrets->respelled_people)
-        tv_notice(
-            ctx,
-            "%zu people are known from earlier runs that spelled their ids otherwise, as with 7.0 and 7.",
-            secrets->respelled_people);
+        tv_notice(ctx,
+                  "%zu ids of earlier runs are spelled otherwise now, as with 7.0 for 7. They keep their "
+                  "places, under new pseudonyms.",
+                  secrets->respelled_people);
     if (secrets->wider_places)
         tv_notice(ctx,
                   "%zu places were masked before with more noise, and keep it: a new draw would reveal more.",

@@ -55,7 +55,8 @@ static tv_status find_shapes(tv_scope *scope, const tv_read_settings *settings, 
     return tv_shapes_of_records(scope, records, &columns, settings->crs, shapes);
 }
 
-/* A filling station may be called Total too, but its position is not the sum of the others. */
+/* A filling station may be called Total too, but its position is on the earth, and not the sum of the others.
+ */
 static bool ends_with_sums(const tv_records *records, const tv_shapes *shapes) {
     static const double rounding = 0.01;
     size_t rows = records->lines.count, others = shapes->vertices.count - 1;
@@ -63,6 +64,7 @@ static bool ends_with_sums(const tv_records *records, const tv_shapes *shapes) {
         tv_shape_begin(shapes, rows - 1) != others || others < 2)
         return false;
     tv_vertex rest = shapes->vertices.items[others];
+    if (fabs(rest.y) > 90 || fabs(rest.x) > 180) return true;
     for (const tv_vertex *vertex = shapes->vertices.items; others--; vertex++)
         if (!isnan(vertex->x)) rest.x -= vertex->x, rest.y -= vertex->y;
     return fabs(rest.x) < rounding && fabs(rest.y) < rounding;
@@ -127,8 +129,7 @@ tv_status tv_places_of_records(tv_scope *scope, const tv_read_settings *settings
 
 #define ID_NAMES                                                                                             \
     "user userid usera userb user1 user2 userid1 userid2 uid uid1 uid2 person persona personb person1 "      \
-    "person2 "                                                                                               \
-    "id id1 id2 friend friendid source target src dst from to fromnodeid tonodeid node1 node2 "
+    "person2 id id1 id2 friend friendid source target src dst from to fromnodeid tonodeid node1 node2 "
 
 tv_status tv_id_pairs_of_records(tv_scope *scope, const tv_records *records, tv_id_pairs *pairs) {
     int named[2], found = 0, first = 0;

@@ -72,8 +72,8 @@ static tv_status check_limit(const ledger *book, const tv_charge *charge) {
         book->store.ctx, TV_REFUSED,
         "the data set '%s' has spent epsilon %.10g of its limit of %.10g by %s, and this release needs "
         "%.10g. Nothing was charged.\nUse a smaller --epsilon; or, if these are other records, name them "
-        "with "
-        "--dataset; or accept a weaker overall guarantee with\n  trajveil budget --dataset %s --limit %.10g",
+        "with --dataset; or accept a weaker overall guarantee with\n"
+        "  trajveil budget --dataset %s --limit %.10g",
         book->dataset, sum.epsilon, limit, charge->unit, charge->epsilon, quoted,
         ceil(sum.epsilon + charge->epsilon));
 }

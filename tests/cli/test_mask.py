@@ -210,19 +210,31 @@ def test_a_respelled_friend_of_an_earlier_run_counts(mask, ids, listed):
 
 
 @pytest.mark.parametrize(
-    "spellings", [("7", "7.0", "007", " 7"), ("7.0", "7"), ("00007", "7", "7.0"), ("AB1", "ab1", "Ab1")]
+    "spellings", [("7", "7.0", "007", " 7"), ("7.0", "7"), ("7".zfill(18), "7", "7.0"), ("AB1", "ab1", "Ab1")]
 )
 def test_a_respelled_person_gets_no_second_look(mask, spellings):
     runs = [mask([(who, HOME), ("far", moved(HOME, 9000, 0))]).sort_values("lon") for who in spellings]
-    assert len({(rows.out_user.iloc[0], rows.output.iloc[0]) for rows in runs}) == 1
+    assert len({rows.output.iloc[0] for rows in runs}) == 1
     assert "2 were remembered" in mask.said
 
 
-def test_people_who_come_together_are_not_taken_for_each_other(mask):
-    (first,) = mask([("7", HOME)]).out_user
-    both = mask([("7", HOME), ("007", HOME)]).set_index("user").out_user
-    assert both["7"] == first != both["007"]
-    assert mask([("007", HOME)]).out_user[0] == both["007"]
+@pytest.mark.parametrize(
+    "runs", ["7@0; 007@1; 7@0 007@1", "7.0@0; 007@1; 7.0@0 7@2; 007@1", "7@0 007@1; 7.0@1", "7@0; 7.0@1; 7@1"]
+)
+def test_like_ids_never_cost_each_other_a_place(mask, runs):
+    """Each run is a list of id@place."""
+    outputs = set()
+    for run in runs.split(";"):
+        visits = [visit.split("@") for visit in run.split()]
+        rows = mask([(who, moved(HOME, 9000 * int(place), 0)) for who, place in visits])
+        assert rows.out_user.nunique() == len(visits)
+        outputs |= set(zip(rows.lon, rows.output, strict=True))
+    assert len(outputs) == len(dict(outputs))
+
+
+def test_friends_may_keep_the_spelling_of_an_earlier_run(mask):
+    mask([("7", moved(HOME, 9000, 0))])
+    assert mask([("7.0", HOME), ("8.0", HOME)], friends=[("7", "8")]).shared.all()
 
 
 @pytest.mark.parametrize(("pair", "cause"), [("u07,u8", "names nobody"), ("7,8", "several people")])

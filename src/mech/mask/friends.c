@@ -26,13 +26,16 @@ static tv_status list_spellings(directory *known) {
     return TV_OK;
 }
 
-static int shown(tv_span id) {
-    return (int)TV_MIN(id.size, (size_t)LONGEST_ID_SHOWN);
+static tv_status find_absent(directory *known, tv_span plain, uint32_t *person) {
+    for (size_t style = 0, count = tv_spelling_count(plain); style < count && *person == TV_NONE; style++) {
+        TV_TRY(tv_spell_in(style, plain, &known->styled));
+        *person = tv_person_with_id(known->people, (tv_span){known->styled.bytes, known->styled.size});
+    }
+    return TV_OK;
 }
 
-static bool is_spelled_so(const directory *known, uint32_t person, tv_span id) {
-    return person < known->people->present &&
-           tv_spans_equal(id, known->visits->person_id[known->people->in_table[person]]);
+static int shown(tv_span id) {
+    return (int)TV_MIN(id.size, (size_t)LONGEST_ID_SHOWN);
 }
 
 /* A stranger taken for a friend costs some noise, but a friend who is missed can be averaged with the rest.
@@ -48,8 +51,8 @@ static tv_status find_person(directory *known, tv_span id, uint32_t *person, tv_
     if (spelling != TV_NONE)
         *person = known->person[spelling];
     else if (people->numbers.count > people->present)
-        TV_TRY(tv_find_any_spelling(people, &people->numbers, plain, &known->styled, person));
-    counts->respelled += *person != TV_NONE && !is_spelled_so(known, *person, id);
+        TV_TRY(find_absent(known, plain, person));
+    counts->respelled += *person != TV_NONE;
     if (spelling == TV_NONE || *person != TV_NONE) return TV_OK;
     return tv_fail(
         known->plain.scope->ctx, TV_FAILED,

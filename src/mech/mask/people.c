@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "mech/mask/spelling.h"
 
@@ -12,52 +13,12 @@ static uint64_t pseudonym_of(const tv_people *people, tv_span id) {
     return pseudonym;
 }
 
-tv_status tv_find_any_spelling(const tv_people *people, const tv_interner *pseudonyms, tv_span plain,
-                               tv_text *room, uint32_t *number) {
-    *number = TV_NONE;
-    for (size_t style = 0, count = tv_spelling_count(plain); style < count && *number == TV_NONE; style++) {
-        TV_TRY(tv_spell_in(style, plain, room));
-        uint64_t pseudonym = pseudonym_of(people, (tv_span){room->bytes, room->size});
-        *number = tv_interner_find(pseudonyms, &pseudonym, sizeof pseudonym);
-    }
-    return TV_OK;
+static uint32_t number_of(const tv_people *people, tv_span id) {
+    uint64_t pseudonym = pseudonym_of(people, id);
+    return tv_interner_find(&people->numbers, &pseudonym, sizeof pseudonym);
 }
 
-/* Whoever was 7 in an earlier run and is 7.0 now keeps their pseudonym, or their places would get second
- * looks. */
-static tv_status recognise_respelled(tv_context *ctx, const tv_visits *visits, const tv_mask_memory *memory,
-                                     tv_people *people, tv_pair *order) {
-    TV_SCOPE(scratch, ctx);
-    tv_interner earlier = tv_interner_new(scratch);
-    tv_text plain = tv_text_new(scratch), room = tv_text_new(scratch);
-    TV_VECTOR(size_t) newcomers = {0};
-    bool *is_back;
-    uint32_t number;
-    for (size_t i = 0; i < memory->remembered; i++)
-        TV_TRY(tv_intern(&earlier, &memory->places.items[i].pseudonym, sizeof(uint64_t), &number));
-    TV_ALLOC(scratch, is_back, earlier.count);
-    for (size_t i = 0; i < people->present; i++) {
-        number = tv_interner_find(&earlier, &order[i].key, sizeof order[i].key);
-        if (number == TV_NONE)
-            TV_PUSH(scratch, newcomers, i);
-        else
-            is_back[number] = true;
-    }
-    size_t back = people->present - newcomers.count;
-    for (size_t i = 0; i < newcomers.count && back + people->respelled < earlier.count; i++) {
-        size_t person = newcomers.items[i];
-        TV_TRY(tv_spell_plainly(visits->person_id[person], &plain));
-        TV_TRY(tv_find_any_spelling(people, &earlier, (tv_span){plain.bytes, plain.size}, &room, &number));
-        if (number == TV_NONE || is_back[number]) continue;
-        is_back[number] = true;
-        people->respelled++;
-        memcpy(&order[person].key, tv_interner_key(&earlier, number).bytes, sizeof order[person].key);
-    }
-    return TV_OK;
-}
-
-static tv_status number_those_present(tv_scope *scope, const tv_visits *visits, const tv_mask_memory *memory,
-                                      tv_people *people) {
+static tv_status number_those_present(tv_scope *scope, const tv_visits *visits, tv_people *people) {
     TV_SCOPE(scratch, scope->ctx);
     tv_pair *order;
     TV_ALLOC(scratch, order, people->present);
@@ -65,7 +26,6 @@ static tv_status number_those_present(tv_scope *scope, const tv_visits *visits, 
     TV_ALLOC(scope, people->pseudonym, people->present);
     for (size_t i = 0; i < people->present; i++)
         order[i] = (tv_pair){pseudonym_of(people, visits->person_id[i]), i};
-    if (memory->remembered) TV_TRY(recognise_respelled(scope->ctx, visits, memory, people, order));
     TV_TRY(tv_sort_pairs(scope->ctx, order, people->present));
     for (size_t i = 0; i < people->present; i++) {
         uint32_t number;
@@ -78,6 +38,53 @@ static tv_status number_those_present(tv_scope *scope, const tv_visits *visits, 
     return TV_OK;
 }
 
+typedef struct {
+    tv_context *ctx;
+    const tv_visits *visits;
+    tv_people *people;
+} search;
+
+/* Of several claimants the lowest wins, whatever the threads do. */
+static void claim(_Atomic uint32_t *heir, uint32_t person) {
+    uint32_t known = *heir;
+    while (person < known && !atomic_compare_exchange_weak(heir, &known, person)) continue;
+}
+
+/* Of earlier runs only hashes of ids are known, so the common spellings are tried. */
+static tv_status claim_other_spellings(void *data, size_t begin, size_t end, int worker) {
+    (void)worker;
+    const search *work = data;
+    const tv_people *people = work->people;
+    TV_SCOPE(scratch, work->ctx);
+    tv_text plain = tv_text_new(scratch), styled = tv_text_new(scratch);
+    for (size_t person = begin; person < end; person++) {
+        TV_TRY(tv_spell_plainly(work->visits->person_id[people->in_table[person]], &plain));
+        tv_span id = {plain.bytes, plain.size};
+        for (size_t style = 0, count = tv_spelling_count(id); style < count; style++) {
+            TV_TRY(tv_spell_in(style, id, &styled));
+            uint32_t other = number_of(people, (tv_span){styled.bytes, styled.size});
+            if (other != TV_NONE && other >= people->present) claim(&people->heir[other], (uint32_t)person);
+        }
+    }
+    return TV_OK;
+}
+
+/* An heir visits the remembered places instead of taking second looks at them, but keeps a pseudonym of their
+ * own. So if the two are different people, neither ever loses a place to the other. */
+static tv_status find_heirs(tv_scope *scope, const tv_visits *visits, tv_people *people) {
+    size_t everyone = people->numbers.count;
+    TV_ALLOC(scope, people->heir, everyone);
+    for (uint32_t person = 0; person < everyone; person++) atomic_init(&people->heir[person], person);
+    if (everyone == people->present) return TV_OK;
+    TV_TRY(tv_parallel(scope->ctx, people->present, 0, claim_other_spellings,
+                       &(search){scope->ctx, visits, people}));
+    for (size_t person = people->present; person < everyone; person++)
+        people->respelled += people->heir[person] != person;
+    for (size_t i = 0; i < people->owner.count; i++)
+        people->owner.items[i] = people->heir[people->owner.items[i]];
+    return TV_OK;
+}
+
 tv_status tv_people_of(tv_scope *scope, const tv_visits *visits, const tv_mask_memory *memory,
                        tv_people *people) {
     static const char PURPOSE[] = "pseudonyms";
@@ -85,15 +92,15 @@ tv_status tv_people_of(tv_scope *scope, const tv_visits *visits, const tv_mask_m
     *people = (tv_people){.present = visits->person_count, .numbers = tv_interner_new(scope)};
     tv_entropy_keyed(&entropy, memory->store.key, PURPOSE, sizeof PURPOSE);
     tv_entropy_fill(&entropy, people->key, sizeof people->key);
-    TV_TRY(number_those_present(scope, visits, memory, people));
+    TV_TRY(number_those_present(scope, visits, people));
     TV_RESERVE(scope, people->owner, memory->remembered);
     for (size_t i = 0; i < memory->remembered; i++)
         TV_TRY(tv_intern(&people->numbers, &memory->places.items[i].pseudonym, sizeof(uint64_t),
                          &people->owner.items[people->owner.count++]));
-    return TV_OK;
+    return find_heirs(scope, visits, people);
 }
 
 uint32_t tv_person_with_id(const tv_people *people, tv_span id) {
-    uint64_t pseudonym = pseudonym_of(people, id);
-    return tv_interner_find(&people->numbers, &pseudonym, sizeof pseudonym);
+    uint32_t person = number_of(people, id);
+    return person == TV_NONE ? TV_NONE : people->heir[person];
 }

@@ -8,19 +8,17 @@
  */
 typedef struct {
     size_t present;
-    size_t respelled;    /* those of them whom an earlier run spelled otherwise */
     uint32_t *in_table;  /* for each one present */
     uint64_t *pseudonym; /* likewise */
     tv_interner numbers; /* of everyone, by pseudonym */
     uint8_t key[16];
+    /* Who stands for each person in this run: themselves, or a 7.0 who is present for an absent 7. */
+    _Atomic uint32_t *heir;
+    size_t respelled;          /* people of earlier runs who have such an heir */
     TV_VECTOR(uint32_t) owner; /* of each known place */
 } tv_people;
 
 tv_status tv_people_of(tv_scope *scope, const tv_visits *visits, const tv_mask_memory *memory,
                        tv_people *people);
-/* TV_NONE for someone of neither this run nor an earlier one. */
+/* Gives their heir, or TV_NONE for someone of neither this run nor an earlier one. */
 uint32_t tv_person_with_id(const tv_people *people, tv_span id);
-/* Of earlier runs only hashes of ids are known, so the common spellings of `plain` are tried, each in `room`.
- */
-tv_status tv_find_any_spelling(const tv_people *people, const tv_interner *pseudonyms, tv_span plain,
-                               tv_text *room, uint32_t *number);

@@ -4,7 +4,7 @@
 
 enum { AS_IT_IS, IN_CAPITALS, AS_NAME, WORD_STYLES };
 /* The styles after this one add one more leading zero each. */
-enum { AS_DECIMAL = 1, LONGEST_PADDED = 16 };
+enum { AS_DECIMAL = 1, LONGEST_PADDED = 20 };
 
 static const char *after_digits(const char *at, const char *end) {
     while (at < end && g_ascii_isdigit(*at)) at++;
