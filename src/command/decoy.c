@@ -144,8 +144,7 @@ static tv_status keep_sets(const tv_request *request, const tv_frozen_summary *s
             request->ctx, TV_REFUSED,
             "the sets of the data set '%s' are frozen at k = %d, --crowd %d and --separation %gm, since a "
             "trip that is hidden in two different sets is exposed.\nLeave out these options; or, for trips "
-            "that "
-            "were never sent, name another --dataset or use --rebuild.",
+            "that were never sent, name another --dataset or use --rebuild.",
             request->dataset, (int)kept->k, (int)kept->crowd, kept->separation);
     if (settings->history.count)
         tv_notice(

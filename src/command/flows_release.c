@@ -75,29 +75,26 @@ static json_t *settings_of(const tv_flows_release *release) {
 
 static json_t *absent_rows_text(const tv_flows_release *release) {
     const tv_flows *flows = &release->flows;
-    return json_sprintf("An absent row does not mean that nobody made that trip: its count could not be told "
-                        "from zero, or from the "
-                        "noise. Rows are chosen from noisy figures alone, and a listed row may have had no "
-                        "trip. The true count of an "
-                        "absent row is seldom above %.0f%s.",
-                        ceil(4 * flows->deviation),
-                        flows->paired_zones < release->settings.zones->labels.count ||
-                                release->settings.periods.count
-                            ? ", though it can be several times that in zones, pairs or periods that were "
-                              "too quiet to be measured"
-                            : "");
+    return json_sprintf(
+        "An absent row does not mean that nobody made that trip: its count could not be told from zero, or "
+        "from the noise. Rows are chosen from noisy figures alone, and a listed row may have had no trip. "
+        "The true count of an absent row is seldom above %.0f%s.",
+        ceil(4 * flows->deviation),
+        flows->paired_zones < release->settings.zones->labels.count || release->settings.periods.count
+            ? ", though it can be several times that in zones, pairs or periods that were "
+              "too quiet to be measured"
+            : "");
 }
 
 static json_t *clipping_text(const tv_flows_release *release) {
     const tv_flows *flows = &release->flows;
     if (tv_session_privacy(release->session).unit == TV_UNIT_TRIP) return NULL;
-    return json_sprintf("Each person's counts were scaled down to %s of at most %g. That cut off about "
-                        "%.0f%% of all trips, and the "
-                        "counts were scaled up to match. The intervals allow for this, but not for the full "
-                        "weight of a few people "
-                        "who travel far more than all others.",
-                        tv_session_norm(release->session) == TV_L1 ? "a sum" : "a root sum of squares",
-                        flows->bound, 100 * (1 - flows->kept));
+    return json_sprintf(
+        "Each person's counts were scaled down to %s of at most %g. That cut off about %.0f%% of all trips, "
+        "and the counts were scaled up to match. The intervals allow for this, but not for the full weight "
+        "of a few people who travel far more than all others.",
+        tv_session_norm(release->session) == TV_L1 ? "a sum" : "a root sum of squares", flows->bound,
+        100 * (1 - flows->kept));
 }
 
 static json_t *results_of(const tv_flows_release *release) {
@@ -107,14 +104,12 @@ static json_t *results_of(const tv_flows_release *release) {
     return json_pack("{sI sI sf ss ss so so*}", "rows", (json_int_t)flows->rows.count, "trips_listed", listed,
                      "noise_deviation", round(100 * flows->deviation) / 100, "counting",
                      "A trip counts if it starts and ends in a zone, in the period of its start. A position "
-                     "on a border, or in "
-                     "zones that overlap, belongs to one zone only: the first of given zones, or the cell to "
-                     "its north and east.",
+                     "on a border, or in zones that overlap, belongs to one zone only: the first of given "
+                     "zones, or the cell to its north and east.",
                      "intervals",
                      "A count is an estimate from its own noisy measurement and from noisy totals of zones, "
-                     "distances and periods. "
-                     "Where it is small beside the noise it rests mostly on those totals. At least 9 in 10 "
-                     "true counts lie from low to high.",
+                     "distances and periods. Where it is small beside the noise it rests mostly on those "
+                     "totals. At least 9 in 10 true counts lie from low to high.",
                      "absent_rows", absent_rows_text(release), "clipping", clipping_text(release));
 }
 

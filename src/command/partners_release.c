@@ -139,14 +139,13 @@ tv_status tv_add_partners_release(tv_result *result, const tv_replay *replay, in
         .mechanism = "partners",
         .unit = "question",
         .personal_data = true,
-        .guarantee_text = tv_format(
-            scratch,
-            "Each question reaches the provider as a bundle of at least %d cells of one size, with no name, "
-            "pseudonym or address. It is the same whichever member of a group asks, and from whichever of "
-            "those cells. Bundles are made of fixed blocks of cells, so comparing them over time narrows "
-            "nobody down to "
-            "fewer than %d cells.",
-            k, k),
+        .guarantee_text =
+            tv_format(scratch,
+                      "Each question reaches the provider as a bundle of at least %d cells of one size, with "
+                      "no name, pseudonym or address. It is the same whichever member of a group asks, and "
+                      "from whichever of those cells. Bundles are made of fixed blocks of cells, so "
+                      "comparing them over time narrows nobody down to fewer than %d cells.",
+                      k, k),
         .not_protected = NOT_PROTECTED,
         .settings = settings};
     if (!promise.guarantee_text) return TV_FAILED;

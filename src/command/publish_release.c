@@ -43,23 +43,21 @@ static json_t *results_of(const tv_publication *publication, bool by_trip) {
     double distance = roughly(publication->typical_distance);
     json_t *count = json_sprintf(
         "A count is the number of %s nearest to that route, among the routes listed. It does not say that "
-        "any took "
-        "exactly this way: by a noisy measurement, a %s is typically %.3g km from their route.%s",
+        "any took exactly this way: by a noisy measurement, a %s is typically %.3g km from their route.%s",
         units, unit, distance / 1000,
         publication->times.typical && !by_trip ? " Each person counts once, shared equally among their days."
                                                : "");
-    return json_pack("{so ss ss sI sI sI sI sI sf sf}", "count", count, "interval",
-                     "Low and high hold that number about 19 times in 20. They allow for the noise, and not "
-                     "for how well a route "
-                     "stands for those nearest to it. A route whose low is 0 may have none.",
-                     "positions",
-                     "Positions are the centres of noisy clusters. An empty one means absent: not recorded "
-                     "then, or outside the region.",
-                     "total", (json_int_t)total_of(publication), "routes",
-                     (json_int_t)publication->route_count, "routes_above_threshold",
-                     (json_int_t)publication->taken_count, "clusters", (json_int_t)publication->cluster_count,
-                     "grids", (json_int_t)publication->period_count, "typical_distance_m", distance,
-                     "absence_distance_m", round(publication->absence_distance));
+    return json_pack(
+        "{so ss ss sI sI sI sI sI sf sf}", "count", count, "interval",
+        "Low and high hold that number about 19 times in 20. They allow for the noise, and not for how well "
+        "a route stands for those nearest to it. A route whose low is 0 may have none.",
+        "positions",
+        "Positions are the centres of noisy clusters. An empty one means absent: not recorded "
+        "then, or outside the region.",
+        "total", (json_int_t)total_of(publication), "routes", (json_int_t)publication->route_count,
+        "routes_above_threshold", (json_int_t)publication->taken_count, "clusters",
+        (json_int_t)publication->cluster_count, "grids", (json_int_t)publication->period_count,
+        "typical_distance_m", distance, "absence_distance_m", round(publication->absence_distance));
 }
 
 tv_status tv_publication_receipt(tv_scope *scope, const tv_session *session,

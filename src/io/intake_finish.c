@@ -141,9 +141,8 @@ static tv_status check_people(const tv_intake *intake, const totals *all, const 
     if (!numbers_rows && !numbers_trips && !counts_up) return TV_OK;
     return tv_fail(intake->scope->ctx, TV_FAILED,
                    "the column 'id' has another value for nearly every %s, so it may number those and not "
-                   "people.\nName the "
-                   "person column with --columns user=NAME (user=id if it is one), or say that there is none "
-                   "with --columns user=",
+                   "people.\nName the person column with --columns user=NAME (user=id if it is one), or say "
+                   "that there is none with --columns user=",
                    numbers_trips && !numbers_rows ? "trip" : "row");
 }
 
