@@ -215,11 +215,18 @@ def test_a_respelled_friend_of_an_earlier_run_counts(mask, ids, listed):
 def test_a_respelled_person_gets_no_second_look(mask, spellings):
     runs = [mask([(who, HOME), ("far", moved(HOME, 9000, 0))]).sort_values("lon") for who in spellings]
     assert len({rows.output.iloc[0] for rows in runs}) == 1
-    assert "2 were remembered" in mask.said
+    assert "under new pseudonyms" in mask.said
 
 
 @pytest.mark.parametrize(
-    "runs", ["7@0; 007@1; 7@0 007@1", "7.0@0; 007@1; 7.0@0 7@2; 007@1", "7@0 007@1; 7.0@1", "7@0; 7.0@1; 7@1"]
+    "runs",
+    [
+        "7@0; 007@1; 7@0 007@1",
+        "7.0@0; 007@1; 7.0@0 7@2; 007@1",
+        "7@0 007@1; 7.0@1",
+        "7@0; 7.0@1; 7@1",
+        "7@0; 7.0@0; 7@1 7.0@0",
+    ],
 )
 def test_like_ids_never_cost_each_other_a_place(mask, runs):
     """Each run is a list of id@place."""
@@ -230,6 +237,18 @@ def test_like_ids_never_cost_each_other_a_place(mask, runs):
         assert rows.out_user.nunique() == len(visits)
         outputs |= set(zip(rows.lon, rows.output, strict=True))
     assert len(outputs) == len(dict(outputs))
+
+
+def test_an_inherited_place_is_shared_with_later_friends(mask):
+    mask([("7", HOME)])
+    mask([("7.0", HOME), ("7.0", moved(HOME, 9000, 0))])
+    assert mask([("bob", HOME), ("cy", HOME)], friends=[("bob", "7.0"), ("cy", "7.0")]).shared.all()
+
+
+def test_a_place_of_ones_own_goes_before_an_inherited_one(mask):
+    mask([("Ann", moved(HOME, 100, 0))])
+    both = mask([("Ann", moved(HOME, 100, 0)), ("ann", HOME)], "--shared-by", 2).set_index("user").output
+    assert mask([("ann", HOME)]).output[0] == both["ann"] != both["Ann"]
 
 
 def test_friends_may_keep_the_spelling_of_an_earlier_run(mask):

@@ -5,6 +5,7 @@
 #include "geo/point_index.h"
 #include "mech/mask/centres.h"
 #include "mech/mask/draws.h"
+#include "mech/mask/inherit.h"
 #include "mech/mask/places.h"
 #include "mech/mask/sharing.h"
 
@@ -53,6 +54,7 @@ static tv_status remember_places(tv_scope *scope, masking *work) {
     work->secrets->respelled_people = work->people.respelled;
     TV_ALLOC(scope, work->place_of, work->visits->count);
     TV_TRY(tv_recognise_places(scope, work->visits, &work->people, &work->memory, work->place_of));
+    TV_TRY(tv_inherit_places(scope->ctx, &work->people, &work->memory));
     TV_ALLOC(scope, work->shared, work->memory.places.count);
     TV_TRY(find_centres(scope->ctx, work));
     TV_TRY(tv_draw_new_places(scope->ctx, &work->memory, work->scale));

@@ -69,8 +69,7 @@ static tv_status claim_other_spellings(void *data, size_t begin, size_t end, int
     return TV_OK;
 }
 
-/* An heir visits the remembered places instead of taking second looks at them, but keeps a pseudonym of their
- * own. So if the two are different people, neither ever loses a place to the other. */
+/* An heir keeps a pseudonym of their own, so that if the two are different people, neither loses a place. */
 static tv_status find_heirs(tv_scope *scope, const tv_visits *visits, tv_people *people) {
     size_t everyone = people->numbers.count;
     TV_ALLOC(scope, people->heir, everyone);
@@ -80,8 +79,6 @@ static tv_status find_heirs(tv_scope *scope, const tv_visits *visits, tv_people 
                        &(search){scope->ctx, visits, people}));
     for (size_t person = people->present; person < everyone; person++)
         people->respelled += people->heir[person] != person;
-    for (size_t i = 0; i < people->owner.count; i++)
-        people->owner.items[i] = people->heir[people->owner.items[i]];
     return TV_OK;
 }
 
