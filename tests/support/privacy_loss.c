@@ -41,22 +41,42 @@ static double loss_of(event happening, double *const outcomes[2], size_t first, 
     return often > delta ? log((often - delta) / seldom) : -INFINITY;
 }
 
-double test_loss_at_least(test_trial trial, void *data, size_t runs, double delta) {
+/* A cut at the very edge of one side's outcomes would miss many later ones, so it moves halfway to the next.
+ */
+static event with_margin(event happening, double *const outcomes[2], size_t runs) {
+    double gap = INFINITY, outward = happening.above ? -1 : 1;
+    for (size_t i = 0; i < 2 * runs; i++) {
+        double beyond = outward * (outcomes[i % 2][i / 2] - happening.cut);
+        if (beyond > 0) gap = fmin(gap, beyond);
+    }
+    if (isfinite(gap)) happening.cut += outward * gap / 2;
+    return happening;
+}
+
+static event most_telling(double *const outcomes[2], size_t runs, size_t stretch, double delta) {
     enum { CUTS = 100 };
+    event best = {0};
+    double best_loss = -INFINITY;
+    for (size_t i = 0; i < 8 * TV_MIN(runs, (size_t)CUTS); i++) {
+        event candidate = {outcomes[i % 2][i / 8], i / 2 % 2, i / 4 % 2};
+        double loss = loss_of(candidate, outcomes, 0, runs, stretch, delta);
+        if (loss > best_loss) best = candidate, best_loss = loss;
+    }
+    return with_margin(best, outcomes, runs);
+}
+
+double test_loss_at_least(test_trial trial, void *data, size_t runs, double delta) {
     tv_context ctx = tv_context_new();
     TV_SCOPE(scope, &ctx);
     double *outcomes[2] = {test_array(scope, runs, sizeof(double)), test_array(scope, runs, sizeof(double))};
     for (size_t i = 0; i < 2 * runs; i++) outcomes[i % 2][i / 2] = trial(data, i % 2);
 
+    /* The bold choice finds a leak in a rare event, but now and then falls for one that was only lucky. */
     size_t training = runs / 4;
-    event best = {0};
-    double best_loss = -INFINITY;
-    for (size_t i = 0; i < 8 * TV_MIN(training, (size_t)CUTS); i++) {
-        event candidate = {outcomes[i % 2][i / 8], i / 2 % 2, i / 4 % 2};
-        double loss = loss_of(candidate, outcomes, 0, training, 2, delta);
-        if (loss > best_loss) best = candidate, best_loss = loss;
-    }
-    return fmax(0, loss_of(best, outcomes, training, runs - training, 1, delta));
+    event cautious = most_telling(outcomes, training, 1, delta),
+          bold = most_telling(outcomes, training, 2, delta);
+    return fmax(0, fmax(loss_of(cautious, outcomes, training, runs - training, 1, delta),
+                        loss_of(bold, outcomes, training, runs - training, 1, delta)));
 }
 
 static int64_t ticks_at(const tv_sums *sums, const tv_sums *of, size_t index) {

@@ -8,8 +8,8 @@
  * tell the two apart. */
 typedef double (*test_trial)(void *data, bool with_person);
 
-/* Picks the most telling event "above (or below) a cut" on a quarter of the runs, and bounds its loss on the
- * rest. The result exceeds the true epsilon at `delta` with probability under 1e-6. It cannot be above about
+/* Picks two telling events "above (or below) a cut" on a quarter of the runs, and bounds their loss on the
+ * rest. The result exceeds the true epsilon at `delta` with probability under 2e-6. It cannot be above about
  * log(runs / 20), and takes some thousands of runs to come near a true epsilon of 1 or 2. */
 double test_loss_at_least(test_trial trial, void *data, size_t runs, double delta);
 
