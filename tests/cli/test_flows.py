@@ -218,7 +218,7 @@ def test_error_and_intervals_on_real_trips(trajveil, shared, data, unit, most_er
     points = shared(f"data/{data}.csv.gz")
     zones = ["--zones", shared("data/sf-zones.geojson")] if data.startswith("sf") else ["--cell", "1km"]
     runs = []
-    for name in "abc":
+    for name in "abcde":
         trajveil("flows", points, "-o", name, "--unit", unit, *zones)
         out = trajveil.folder / name
         runs.append(judge(read_flows(out), trips_between(points, out / "zones.geojson")))

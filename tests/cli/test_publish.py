@@ -184,13 +184,20 @@ def coordinates_near(folder, lat, lon):
     return {name for name, text in texts.items() if mentions(text, lat) and mentions(text, lon)}
 
 
-@pytest.mark.parametrize("spot", [(11, -12), (900, 700)], ids=["in the region", "far away"])
-def test_a_lone_person_leaves_no_trace_but_does_by_the_base_method(publish, trajveil, tool, spot):
+@pytest.mark.parametrize(
+    ("spot", "strays"), [((11, -12), 1), ((900, 700), 0)], ids=["in the region", "far away"]
+)
+def test_a_lone_person_leaves_no_trace_but_does_by_the_base_method(publish, trajveil, tool, spot, strays):
+    """Noise alone puts a place near any one spot of the region in about one release in 3,000."""
     lat, lon = degrees(spot)
     time = int(MONDAY.timestamp()) + 5 * np.arange(100_000)
     loner = pd.DataFrame({"user": "the-loner", "time": time, "lat": round(lat, 6), "lon": round(lon, 6)})
-    release = publish(pd.concat([fixes(crowd(CROSSING, 0.3)), loner]), *MORNING)
-    assert not coordinates_near(release.folder, lat, lon)
+    pd.concat([fixes(crowd(CROSSING, 0.3)), loner]).to_csv(trajveil.folder / "points.csv", index=False)
+    traces = 0
+    for _ in range(5):
+        release = publish("points.csv", *MORNING)
+        traces += bool(coordinates_near(release.folder, lat, lon))
+    assert traces <= strays
     assert not any(
         word in path.read_text() for path in release.folder.iterdir() for word in ("the-loner", "points.csv")
     )

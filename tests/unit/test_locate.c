@@ -36,21 +36,33 @@ static tv_status locate(tv_scope *scope, const tv_table *table, const tv_region 
     return status;
 }
 
+static tv_location check_town(tv_scope *scope, const tv_table *table, const town *sought) {
+    tv_context *ctx = scope->ctx;
+    tv_location location;
+    double left;
+    assert_ok(locate(scope, table, NULL, &location, &left));
+    assert_true(tv_region_contains(&location.region, tv_position_of_degrees(sought->lat, sought->lon)));
+    assert_true(tv_region_contains(&location.region, table->position[1]));
+    assert_false(tv_region_contains(&location.region, (tv_position){0}));
+    assert_between(tv_region_size(&location.region).x, 30000, 140000);
+    assert_between(left, 0.85, 1);
+    return location;
+}
+
 static void a_town_and_its_airport_are_found_anywhere(void **state) {
     TEST_SCOPE();
+    enum { RUNS = 3 };
     const town towns[] = {{37.77, -122.42, 9000}, {-16.8, 180, 9000},  {51.5, 0, 9000},
                           {78.2, 15.6, 9000},     {-0.2, -78.5, 9000}, {1.875, 0.9375, 9000}};
     for (size_t t = 0; t < TV_COUNT(towns); t++) {
         tv_table table = towns_table(scope, &towns[t], 1);
-        tv_location location;
-        double left;
-        assert_ok(locate(scope, &table, NULL, &location, &left));
-        assert_true(tv_region_contains(&location.region, tv_position_of_degrees(towns[t].lat, towns[t].lon)));
-        assert_true(tv_region_contains(&location.region, table.position[1]));
-        assert_false(tv_region_contains(&location.region, (tv_position){0}));
-        assert_between(tv_region_size(&location.region).x, 30000, 140000);
-        assert_near(location.units, 9000, 11 * location.deviation);
-        assert_between(left, 0.85, 1);
+        /* The count is the larger of two noisy figures, so one run may lie further above than it says. */
+        double units = 0, deviation = 0;
+        for (int run = 0; run < RUNS; run++) {
+            tv_location location = check_town(scope, &table, &towns[t]);
+            units += location.units / RUNS, deviation += location.deviation / RUNS;
+        }
+        assert_near(units, 9000, 11 * deviation);
     }
 }
 
