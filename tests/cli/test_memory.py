@@ -4,6 +4,7 @@ import os
 import resource
 import subprocess
 import time
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -92,11 +93,16 @@ def test_a_person_beyond_the_memory_is_refused(trajveil, fixes):
     assert "Raise --memory" in trajveil("convert", *inputs, "-o", "out.csv", *TIGHT, code=1).stderr
 
 
+def open_files(process):
+    for descriptor in os.listdir(f"/proc/{process.pid}/fd"):
+        with suppress(FileNotFoundError):  # closed meanwhile
+            yield os.readlink(f"/proc/{process.pid}/fd/{descriptor}")
+
+
 def test_a_crash_leaves_no_points_on_disk(trajveil, city, spool):
     process = trajveil.start("convert", "-", "-o", "out.csv", *TIGHT, stdin=subprocess.PIPE)
-    descriptors = f"/proc/{process.pid}/fd"
     deadline = time.monotonic() + 60
-    while not any(str(spool) in os.path.realpath(entry) for entry in os.scandir(descriptors)):
+    while not any(str(spool) in path for path in open_files(process)):
         assert time.monotonic() < deadline
         process.stdin.write((city / "points.csv").read_bytes())
     process.kill()

@@ -182,18 +182,25 @@ def faults(elsewhere):
     }
 
 
-def test_a_faulty_provider_gives_an_error_and_never_a_part(serve, provider, world, town, cleanup):
+@pytest.mark.parametrize(("expected", "timeout"), [(502, "1min"), (504, "2s")])
+def test_a_faulty_provider_gives_an_error_and_never_a_part(
+    serve, provider, world, town, cleanup, expected, timeout
+):
+    """Only the slow faults get a short timeout, which the large replies could outlast on a busy machine."""
     elsewhere = Provider(world)
     cleanup.callback(elsewhere.stop)
-    gateway = serve("--provider", provider.url, "--timeout", "2s")
+    gateway = serve("--provider", provider.url, "--timeout", timeout)
     client, healthy = gateway.enroll("ann"), provider.answer
     question = {"lat": town[0], "lon": town[1], "radius_m": 800}
     for name, (status, provider.answer) in faults(elsewhere).items():
+        if status != expected:
+            continue
         reply = client.call("POST", "/v1/nearby", question)
         assert (reply.status, reply.headers["Content-Type"]) == (status, "application/problem+json"), name
     assert not elsewhere.received
     assert "48." not in gateway.log.read_text()
     provider.answer = healthy
+    wait_until(lambda: client.call("POST", "/v1/nearby", question).status != 504)
     check_exact(client, world, [question])
 
 
