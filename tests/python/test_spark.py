@@ -110,6 +110,6 @@ def test_a_worker_is_killed_mid_job(tv, cluster, rows, frame, asked):
     asked["before_round"] = killer.start
     tv.spark.publish(rows, shards=4)
     killer.join()
-    assert cluster.executor_count() == 1
+    wait_until(lambda: cluster.executor_count() == 1)
     assert asked["rounds"] == replayed(tv, "publish", asked, frame)
     assert tv.budget()["epsilon_spent"] == 1
