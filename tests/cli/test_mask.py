@@ -245,6 +245,21 @@ def test_an_inherited_place_is_shared_with_later_friends(mask):
     assert mask([("bob", HOME), ("cy", HOME)], friends=[("bob", "7.0"), ("cy", "7.0")]).shared.all()
 
 
+def test_an_inherited_place_does_not_wander(mask):
+    steps = [
+        mask([(who, moved(HOME, east, 0))]).output[0] for who, east in [("7", 0), ("7.0", 130), ("7", 260)]
+    ]
+    assert steps[0] == steps[1] != steps[2]
+
+
+def test_an_inherited_place_does_not_part_others_from_their_centre(mask):
+    """A new look would have the second run's noise."""
+    origin = (0.0002, 0)
+    mask([(who, moved(origin, east, 0)) for who, east in [("7", 25), ("a", 145), ("b", 145)]])
+    mask([("7.0", moved(origin, 140, 0)), ("c", moved(origin, 155, 0))], "--radius", "1m", "--epsilon", 100)
+    assert "2 places were masked before with more noise" in mask.said
+
+
 def test_a_place_of_ones_own_goes_before_an_inherited_one(mask):
     mask([("Ann", moved(HOME, 100, 0))])
     both = mask([("Ann", moved(HOME, 100, 0)), ("ann", HOME)], "--shared-by", 2).set_index("user").output

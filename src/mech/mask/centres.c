@@ -24,11 +24,6 @@ typedef struct {
     cell_state *cells;
 } choice;
 
-/* An inherited place is new, but has one already. */
-static bool needs_centre(const choice *work, uint32_t place) {
-    return place >= work->remembered && work->shared[place] && work->places[place].centre == TV_NONE;
-}
-
 static tv_status survey_cells(void *data, size_t begin, size_t end, int worker) {
     (void)worker;
     const choice *work = data;
@@ -37,7 +32,7 @@ static tv_status survey_cells(void *data, size_t begin, size_t end, int worker) 
         for (size_t i = work->grid->entry_start[cell]; i < work->grid->entry_start[cell + 1]; i++) {
             if (!work->grid->entries[i].first_visit) continue;
             uint32_t place = work->grid->entries[i].place;
-            if (needs_centre(work, place)) {
+            if (place >= work->remembered && work->shared[place]) {
                 if (!state.waiting++) state.first_waiting = place;
             } else if (work->places[place].centre == TV_NONE) {
                 state.first_draw = TV_MIN(state.first_draw, place);
@@ -93,7 +88,8 @@ static tv_status hand_out_centres(void *data, size_t begin, size_t end, int work
         for (size_t i = work->grid->entry_start[cell]; i < work->grid->entry_start[cell + 1]; i++) {
             if (!work->grid->entries[i].first_visit) continue;
             uint32_t place = work->grid->entries[i].place;
-            if (needs_centre(work, place)) work->places[place].centre = work->cells[cell].centre;
+            if (place >= work->remembered && work->shared[place])
+                work->places[place].centre = work->cells[cell].centre;
         }
     return TV_OK;
 }

@@ -15,7 +15,6 @@ static tv_status draw_places(void *data, size_t begin, size_t end, int worker) {
     TV_TRY(tv_entropy_fresh(work->ctx, &entropy));
     for (size_t i = work->memory->remembered + begin; i < work->memory->remembered + end; i++) {
         tv_known_place *place = &work->memory->places.items[i];
-        if (place->scale) continue; /* it is inherited */
         place->scale = work->scale;
         if (place->centre == TV_NONE) place->look = tv_node_near(tv_xyz_of(place->position));
         if (place->centre == TV_NONE || place->centre == i)

@@ -2,7 +2,7 @@
 
 #include "mech/mask/people.h"
 
-/* After tv_recognise_places(). An heir's new place gets the draws of the place in reach that was remembered
- * under the other spelling, instead of a second look. For sharing, the heir then owns all places of that
- * spelling. */
-tv_status tv_inherit_places(tv_context *ctx, tv_people *people, tv_mask_memory *memory);
+/* Gives each heir a copy of the places of the other spelling, which count as remembered. A copy has the
+ * position of its original and rests on the same look, so it matches the same visits and reveals nothing
+ * more. */
+tv_status tv_inherit_places(tv_scope *scope, tv_people *people, tv_mask_memory *memory);

@@ -52,9 +52,9 @@ static tv_status remember_places(tv_scope *scope, masking *work) {
     TV_TRY(tv_mask_memory_open(scope, work->settings->state, &work->memory));
     TV_TRY(tv_people_of(scope, work->visits, &work->memory, &work->people));
     work->secrets->respelled_people = work->people.respelled;
+    TV_TRY(tv_inherit_places(scope, &work->people, &work->memory));
     TV_ALLOC(scope, work->place_of, work->visits->count);
     TV_TRY(tv_recognise_places(scope, work->visits, &work->people, &work->memory, work->place_of));
-    TV_TRY(tv_inherit_places(scope->ctx, &work->people, &work->memory));
     TV_ALLOC(scope, work->shared, work->memory.places.count);
     TV_TRY(find_centres(scope->ctx, work));
     TV_TRY(tv_draw_new_places(scope->ctx, &work->memory, work->scale));

@@ -48,10 +48,10 @@ tv_status tv_mask_memory_open(tv_scope *scope, const char *state, tv_mask_memory
         if (!found) break;
         TV_TRY(load_batch(scope, memory, batches));
     }
-    memory->remembered = memory->places.count;
+    memory->remembered = memory->stored = memory->places.count;
     TV_TRY(tv_store_prepare(scratch, store, "SELECT places FROM total", &total));
     TV_TRY(tv_store_step(store, total, &found));
-    return found && (size_t)sqlite3_column_int64(total, 0) == memory->remembered ? TV_OK : damaged(memory);
+    return found && (size_t)sqlite3_column_int64(total, 0) == memory->stored ? TV_OK : damaged(memory);
 }
 
 tv_status tv_mask_memory_commit(const tv_mask_memory *memory) {
@@ -59,7 +59,7 @@ tv_status tv_mask_memory_commit(const tv_mask_memory *memory) {
     TV_SCOPE(scratch, store->ctx);
     sqlite3_stmt *insert;
     TV_TRY(tv_store_prepare(scratch, store, "INSERT INTO batches VALUES (?, ?, ?)", &insert));
-    for (size_t first = memory->remembered; first < memory->places.count; first += PLACES_PER_BATCH) {
+    for (size_t first = memory->stored; first < memory->places.count; first += PLACES_PER_BATCH) {
         const tv_known_place *places = memory->places.items + first;
         size_t size = TV_MIN(memory->places.count - first, (size_t)PLACES_PER_BATCH) * sizeof *places;
         sqlite3_bind_int64(insert, 1, (int64_t)first);

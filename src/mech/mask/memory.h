@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     tv_store store;
     TV_VECTOR(tv_known_place) places;
-    size_t remembered; /* how many of them earlier runs added */
+    size_t stored;     /* how many of them earlier runs added */
+    size_t remembered; /* those and the copies for heirs: all that have their draws */
 } tv_mask_memory;
 
 /* Loads the places. Other runs wait from here until the commit, or until the scope ends. */

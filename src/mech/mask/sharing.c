@@ -29,7 +29,7 @@ static void gather(const search *work, size_t cell, size_t enough, crowd *near) 
     for (size_t a = grid->around_start[cell]; a < grid->around_start[cell + 1]; a++) {
         const size_t *range = grid->entry_start + grid->around.items[a];
         for (size_t i = range[0]; i < range[1] && near->count < enough; i++) {
-            uint32_t person = work->people->owner.items[grid->entries[i].place];
+            uint32_t person = work->people->heir[work->people->owner.items[grid->entries[i].place]];
             if (near->seen_at[person] != near->mark) near->people[near->count++] = person;
             near->seen_at[person] = near->mark;
         }
